@@ -1,0 +1,18 @@
+# gpuscope_sources(TARGET FOLDER...) adds every .cpp file under the folders, but for main.cpp and
+# the files of other operating systems.
+#
+# Each folder is compiled, and linted, as one unit, which is several times faster than file by file.
+# So names in unnamed namespaces must differ between the files of a folder.
+function(gpuscope_sources target)
+  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+  list(FILTER files EXCLUDE REGEX "(/main|_macos|_windows)\\.cpp$")
+  foreach(file IN LISTS files)
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${file}" PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+  target_sources(${target} PRIVATE ${files})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()

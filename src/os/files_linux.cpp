@@ -1,0 +1,150 @@
+#include "os/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <memory>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "base/units.hpp"
+#include "os/descriptor_linux.hpp"
+
+namespace gpuscope::os {
+namespace {
+
+Error path_error(std::string_view verb, const std::string& path) {
+  const int error_number = errno;
+  return system_error(fmt::format("cannot {} {}", verb, path), error_number);
+}
+
+bool write_whole(const std::string& path, std::string_view content, mode_t mode) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
+  if (!file) return false;
+  while (!content.empty()) {
+    const ssize_t count = ::write(file.get(), content.data(), content.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) content.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+}  // namespace
+
+Error system_error(std::string_view what, int error_number) {
+  Error error = failure(fmt::format("{}: {}", what, std::generic_category().message(error_number)));
+  if (error_number == EACCES || error_number == EPERM) error.kind = Error::Kind::denied;
+  // Drivers answer EOPNOTSUPP, ENODATA or EINVAL for a sysfs attribute that the hardware lacks.
+  for (const int absent : {ENOENT, ENOTDIR, ESRCH, EOPNOTSUPP, ENODATA, EINVAL}) {
+    if (error_number == absent) error.kind = Error::Kind::not_found;
+  }
+  return error;
+}
+
+Result<std::string> read_file(const std::string& path, std::size_t limit_bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return path_error("read", path);
+  std::string content;
+  std::array<char, 8192> block;
+  for (;;) {
+    const ssize_t count = ::read(file.get(), block.data(), block.size());
+    if (count == 0) return content;
+    if (count < 0 && errno != EINTR) return path_error("read", path);
+    if (count > 0) content.append(block.data(), static_cast<std::size_t>(count));
+    if (content.size() > limit_bytes) {
+      return bad_input(
+          fmt::format("{} is over the limit of {}", path, format_bytes(static_cast<double>(limit_bytes))));
+    }
+  }
+}
+
+Result<> write_file(const std::string& path, std::string_view content) {
+  struct stat old{};
+  const bool existed = ::lstat(path.c_str(), &old) == 0;
+  // A link, a pipe or a device must stay what it is.
+  if (existed && !S_ISREG(old.st_mode)) {
+    return write_whole(path, content, 0666) ? Result<>() : path_error("write", path);
+  }
+  if (existed && ::access(path.c_str(), W_OK) != 0) return path_error("write", path);
+  const std::string draft = fmt::format("{}.{}.tmp", path, ::getpid());
+  if (write_whole(draft, content, existed ? old.st_mode & 0777 : 0666) &&
+      ::rename(draft.c_str(), path.c_str()) == 0) {
+    return {};
+  }
+  Error error = path_error("write", path);
+  ::unlink(draft.c_str());
+  return error;
+}
+
+Result<> make_directories(const std::string& path) {
+  for (std::size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    const std::string folder = path.substr(0, end);
+    if (::mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) return path_error("create", folder);
+  }
+  return {};
+}
+
+Result<std::vector<std::string>> list_directory(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.c_str()), ::closedir);
+  if (!folder) return path_error("list", path);
+  std::vector<std::string> names;
+  while (const dirent* entry = ::readdir(folder.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+Result<std::string> read_link(const std::string& path) {
+  std::array<char, PATH_MAX> target;
+  const ssize_t length = ::readlink(path.c_str(), target.data(), target.size());
+  if (length < 0) return path_error("follow", path);
+  return std::string(target.data(), static_cast<std::size_t>(length));
+}
+
+Result<std::string> real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved;
+  if (::realpath(path.c_str(), resolved.data()) == nullptr) return path_error("find", path);
+  return std::string(resolved.data());
+}
+
+bool exists(const std::string& path) {
+  return ::access(path.c_str(), F_OK) == 0;
+}
+
+bool may_read(const std::string& path) {
+  return ::access(path.c_str(), R_OK) == 0;
+}
+
+std::optional<std::int64_t> modified_nanoseconds(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
+Result<DiskSpace> disk_space(const std::string& path) {
+  struct statvfs status{};
+  if (::statvfs(path.c_str(), &status) != 0) return path_error("measure", path);
+  const auto block_bytes = static_cast<double>(status.f_frsize);
+  return DiskSpace{.used_bytes = block_bytes * static_cast<double>(status.f_blocks - status.f_bfree),
+                   .total_bytes = block_bytes * static_cast<double>(status.f_blocks)};
+}
+
+std::string_view base_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::string_view directory_name(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+}  // namespace gpuscope::os

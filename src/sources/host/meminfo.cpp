@@ -1,0 +1,44 @@
+#include "sources/host/meminfo.hpp"
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace gpuscope {
+namespace {
+
+Reading less(Reading whole, Reading part) {
+  if (!whole) return whole;
+  return part ? Reading(*whole - *part) : part;
+}
+
+}  // namespace
+
+Reading meminfo_bytes(std::string_view meminfo, std::string_view key) {
+  const auto value = find_value(meminfo, key, ':');
+  if (!value) return Reason::unsupported;
+  const auto kibibytes = parse_number(value->substr(0, value->find(' ')));
+  return kibibytes ? Reading(*kibibytes * kibibyte) : Reason::failed;
+}
+
+SystemMemory read_system_memory(const os::Sysroot& root) {
+  const auto meminfo = root.read("proc/meminfo");
+  const auto bytes = [&](std::string_view key) {
+    return meminfo ? meminfo_bytes(*meminfo, key) : os::reason_for(meminfo.error());
+  };
+  SystemMemory memory{.total_bytes = bytes("MemTotal"),
+                      .available_bytes = bytes("MemAvailable"),
+                      .swap_total_bytes = bytes("SwapTotal")};
+  memory.used_bytes = less(memory.total_bytes, memory.available_bytes);
+  memory.swap_used_bytes = less(memory.swap_total_bytes, bytes("SwapFree"));
+  return memory;
+}
+
+void read_unified_memory(const os::Sysroot& root, Readings& readings) {
+  const SystemMemory memory = read_system_memory(root);
+  readings["memory_total_bytes"] = memory.total_bytes;
+  readings["memory_used_bytes"] = memory.used_bytes;
+  readings["memory_free_bytes"] = memory.available_bytes;
+  readings["memory_reserved_bytes"] = Reason::unsupported;
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,41 @@
+// Puts a name, a user and a command line to the process ids that drivers report.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/units.hpp"
+#include "model/snapshot.hpp"
+#include "os/sysroot.hpp"
+
+namespace gpuscope {
+
+class ProcessNames {
+ public:
+  // `device_prefix` ("/dev/nvidia") is for a driver that reports the host's process ids. Inside a PID
+  // namespace such an id may belong to an unrelated process, so only one that has the device open is named.
+  explicit ProcessNames(os::Sysroot root, std::string device_prefix = "");
+
+  // Leaves the fields empty for a process that cannot be seen from here.
+  void describe(Process& process, Instant now);
+
+ private:
+  struct Known {
+    std::string name;
+    std::string user;
+    std::string command;
+    Instant read_at;
+  };
+
+  Known read_process(int pid, Instant now);
+  bool uses_device(const std::string& folder) const;
+  const std::string& user_with_id(const std::string& id);
+
+  os::Sysroot root_;
+  std::string device_prefix_;
+  std::map<int, Known> processes_;
+  std::map<std::string, std::string> users_;
+  Instant last_sweep_;
+};
+
+}  // namespace gpuscope
