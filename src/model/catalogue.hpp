@@ -193,7 +193,7 @@ inline constexpr auto catalogue = [] {
    .nvidia = "NVML field 94.", .amd = "pcie_replay_count."},
   {.id = "nvlink_links", .title = "NVLinks",
    .meaning = "The NVLinks that the GPU has. A PCIe card without a bridge has links, none of them active.",
-   .nvidia = "NVML field 91."},
+   .nvidia = "The links for which NVML reports a state."},
   {.id = "nvlink_links_active", .title = "Active NVLinks", .meaning = "The NVLinks that are up.",
    .nvidia = "NVML's state of each link."},
   {.id = "nvlink_transmit_bytes_per_second", .title = "NVLink sent", .unit = "B/s", .kind = series,

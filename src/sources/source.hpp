@@ -18,6 +18,8 @@ struct SourceReport {
   // The PCI addresses of given devices that are left out because this process may not use them.
   std::vector<std::string> hidden;
   Software software;
+  // For the user: why the source as a whole does not work.
+  std::string problem;
   // Some figure is stale only because it needs an earlier sample to compare with.
   bool wants_second_sample = false;
   // The source cannot recover in this process: start a new one later.

@@ -1,0 +1,62 @@
+// A child process that exchanges lines with its parent, and that is never waited for without a limit.
+// It shares no stream with the parent, so one that is stuck in a driver cannot hold a user's pipe open.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.hpp"
+#include "base/units.hpp"
+
+namespace gpuscope::os {
+
+class LineChannel {
+ public:
+  // In a child: takes over standard input and output, so that what a library prints cannot reach the
+  // parent, lets go of every other inherited file, and arranges to die with the parent.
+  static LineChannel to_parent();
+
+  explicit LineChannel(int handle) : handle_(handle) {}
+  LineChannel(const LineChannel&) = delete;
+  LineChannel& operator=(const LineChannel&) = delete;
+  ~LineChannel();
+
+  void send(std::string line) const;
+  // Nothing at the deadline, or once the other side has gone.
+  std::optional<std::string> receive(Instant deadline = Instant::max());
+  bool closed() const { return closed_; }
+
+ private:
+  int handle_;
+  bool closed_ = false;
+  std::string pending_;
+};
+
+struct Command {
+  std::string program;  // empty for this very binary, even if its file has been replaced since
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;  // "NAME=value", added to this process's
+};
+
+class Child {
+ public:
+  static Result<std::unique_ptr<Child>> start(const Command& command);
+
+  Child(int process, int channel) : process_(process), channel_(channel) {}
+  // Kills it, and abandons it if it does not die promptly.
+  ~Child();
+
+  LineChannel& channel() { return channel_; }
+  void kill() const;
+  // The exit status, or 128 plus the signal; nothing if it is still there at the deadline.
+  std::optional<int> wait(Instant deadline);
+
+ private:
+  int process_;
+  LineChannel channel_;
+  std::optional<int> status_;
+};
+
+}  // namespace gpuscope::os

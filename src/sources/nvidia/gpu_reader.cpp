@@ -1,0 +1,147 @@
+#include "sources/nvidia/gpu_reader.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "sources/nvidia/identity.hpp"
+#include "sources/nvidia/mig.hpp"
+#include "sources/nvidia/queries.hpp"
+
+namespace gpuscope::nvidia {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration unsupported_retry = 10min;
+// A sample that comes a little early must not put a task off for a whole interval.
+constexpr Duration timer_slack = 50ms;
+// Kept back from a sample's budget on a GPU without GPM.
+constexpr int pcie_window_calls = 2;
+constexpr int largest_task_calls = 3;
+
+}  // namespace
+
+GpuReader::GpuReader(Device device, Gpu& gpu) : device_(device) {
+  read_identity(device_, gpu);
+  gpu.nvlink_peers = nvlinks_.discover(device_);
+  gpm_ = Gpm::open(device_);
+  add_tasks();
+}
+
+void GpuReader::add_tasks() {
+  using List = ProcessLists::List;
+  for (const Query& query : queries()) {
+    tasks_.push_back({query.period, query.calls, [this, &query] { query.read(device_, readings_); }});
+  }
+  tasks_.push_back({every_sample, 1, [this] { live_fields_.read(device_, readings_, now_); }});
+  tasks_.push_back({10s, 1, [this] { read_error_counters(device_, readings_); }});
+  tasks_.push_back({2s, 1, [this] { processes_.read(device_, List::compute); }});
+  tasks_.push_back({5s, 1, [this] { processes_.read(device_, List::graphics); }});
+  tasks_.push_back({10s, 1, [this] { processes_.read(device_, List::mps); }});
+  tasks_.push_back({2s, 1, [this] { processes_.read_use(device_, readings_["busy_percent"]); }});
+  tasks_.push_back({30s, 2, [this] { read_mig_mode(); }});
+  for (std::size_t link = 0; link < nvlinks_.count(); ++link) {
+    tasks_.push_back({1min, 1, [this, link] { nvlinks_.read_state(device_, link); }});
+  }
+  // Last, where read_mig_mode() finds it.
+  tasks_.push_back({2s, 0, [this] {
+                      if (mig_slots_.empty()) return;
+                      const std::size_t slot = next_mig_slot_++ % mig_slots_.size();
+                      read_mig_instance(device_, static_cast<unsigned>(slot), mig_slots_[slot]);
+                    }});
+}
+
+void GpuReader::read_mig_mode() {
+  const unsigned slots = read_mig_slots(device_);
+  if (slots == mig_slots_.size() && !read_everything_) return;
+  mig_slots_.assign(slots, std::nullopt);
+  for (unsigned slot = 0; slot < slots; ++slot) read_mig_instance(device_, slot, mig_slots_[slot]);
+  tasks_.back().calls = slots == 0 ? 0 : largest_task_calls;
+  // What the GPU supports depends on the mode.
+  for (Task& task : tasks_) {
+    if (task.unsupported && !read_everything_) task.due = now_;
+  }
+}
+
+void GpuReader::run(Task& task) {
+  const Device::Tally before = device_.tally();
+  task.run();
+  const int calls = device_.tally().calls - before.calls;
+  task.unsupported = calls > 0 && calls == device_.tally().unsupported - before.unsupported;
+  task.due = now_ + (task.unsupported ? unsupported_retry : task.period) - timer_slack;
+}
+
+void GpuReader::run_waiting_tasks(int allowance) {
+  // The task that is latest, for its period, goes first; those behind it wait rather than starve it.
+  const auto lateness = [this](const Task& task) {
+    return task.period == every_sample ? -1 : in_seconds(now_ - task.due) / in_seconds(task.period);
+  };
+  // At short intervals the every-sample tasks use up the budget, and the rest get a turn once a second.
+  if (now_ - last_turn_ >= 1s - timer_slack) {
+    allowance = std::max(allowance, device_.tally().calls + largest_task_calls);
+    last_turn_ = now_;
+  }
+  for (;;) {
+    Task& next = *std::ranges::max_element(tasks_, {}, lateness);
+    if (lateness(next) < 0 || device_.tally().calls + next.calls > allowance) return;
+    run(next);
+  }
+}
+
+void GpuReader::read(Instant now) {
+  // Calls that one sample left unused are not saved up, unless the interval really is longer.
+  const double seconds = std::min(in_seconds(now - std::exchange(now_, now)), 60.0);
+  const auto allowance = static_cast<int>(calls_per_second * (seconds < 1 ? seconds : std::round(seconds)));
+  device_.begin_round();
+  for (Task& task : tasks_) {
+    if (read_everything_ || (task.period == every_sample && now >= task.due)) run(task);
+  }
+  const Device::Tally& tally = device_.tally();
+  if (tally.lost || (tally.answered == 0 && tally.failed > 0)) {
+    outage_ = tally.last_failure;
+    read_everything_ = true;
+    return;
+  }
+  nvlinks_.fill(readings_);
+  if (gpm_) gpm_->read(readings_, now);
+  if (!read_everything_) run_waiting_tasks(allowance - (gpm_ ? 0 : pcie_window_calls));
+  outage_ = tally.lost ? std::optional(tally.last_failure) : std::nullopt;
+  read_everything_ = outage_.has_value();
+}
+
+bool GpuReader::open_pcie_window() {
+  if (gpm_ || outage_ || (!is_first_ && readings_["pcie_transmit_bytes_per_second"].is(Reason::unsupported))) {
+    return false;
+  }
+  // The first sample does not pause: `status` would pay for a figure that it does not show.
+  const bool has_counters = pcie_window_.open(device_, readings_);
+  return !std::exchange(is_first_, false) && has_counters;
+}
+
+void GpuReader::close_pcie_window() {
+  pcie_window_.close(device_, readings_);
+}
+
+GpuSample GpuReader::result() const {
+  if (outage_) {
+    const Reason reason = nvml::reason_for(*outage_);
+    const bool may_be_cgroup = *outage_ == nvml::error_unknown || reason == Reason::denied;
+    const std::string_view hint =
+        may_be_cgroup ? " In a container this can follow a change to its cgroup: restart the container." : "";
+    return unavailable_sample(reason, fmt::format("Access to it was lost: {}.{}", nvml::describe(*outage_), hint));
+  }
+  GpuSample sample{.readings = readings_};
+  processes_.fill(sample);
+  for (const auto& instance : mig_slots_) {
+    if (instance) sample.mig_instances.push_back(*instance);
+  }
+  if (device_.tally().reset_required) {
+    sample.note = "The driver says that it needs a reset.";
+  } else if (!mig_slots_.empty()) {
+    sample.note = "It is split into MIG instances, so the driver reports no busy time.";
+  }
+  return sample;
+}
+
+}  // namespace gpuscope::nvidia

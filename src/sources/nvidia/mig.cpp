@@ -1,0 +1,52 @@
+#include "sources/nvidia/mig.hpp"
+
+#include <algorithm>
+
+namespace gpuscope::nvidia {
+namespace {
+
+constexpr double most_mig_slots = 64;
+
+MigInstance describe_instance(Device& device, nvml::Handle handle, std::string uuid) {
+  unsigned gpu_instance = 0;
+  unsigned compute_instance = 0;
+  nvml::MigAttributes attributes{};
+  device.call(device->nvmlDeviceGetGpuInstanceId, handle, &gpu_instance);
+  device.call(device->nvmlDeviceGetComputeInstanceId, handle, &compute_instance);
+  const nvml::Status status = device.call(device->nvmlDeviceGetAttributes_v2, handle, &attributes);
+  // The name is the GPU's, then "MIG 3g.40gb".
+  const std::string name = device.text(device->nvmlDeviceGetName, handle);
+  const std::size_t marker = name.rfind("MIG ");
+  return {.gpu_instance = static_cast<int>(gpu_instance),
+          .compute_instance = static_cast<int>(compute_instance),
+          .profile = marker == std::string::npos ? "" : name.substr(marker + 4),
+          .uuid = std::move(uuid),
+          .sm_count = Device::reading(status, attributes.sm_count)};
+}
+
+}  // namespace
+
+unsigned read_mig_slots(Device& device) {
+  unsigned current = 0;
+  unsigned pending = 0;
+  const nvml::Status status = device.call(device->nvmlDeviceGetMigMode, device.handle(), &current, &pending);
+  if (status != nvml::success || current != nvml::mig_enabled) return 0;
+  const Reading slots = device.number(device->nvmlDeviceGetMaxMigDeviceCount);
+  return static_cast<unsigned>(std::min(slots.value().value_or(0), most_mig_slots));
+}
+
+void read_mig_instance(Device& device, unsigned slot, std::optional<MigInstance>& instance) {
+  nvml::Handle handle = nullptr;
+  if (device.call(device->nvmlDeviceGetMigDeviceHandleByIndex, device.handle(), slot, &handle) != nvml::success) {
+    instance.reset();
+    return;
+  }
+  std::string uuid = device.text(device->nvmlDeviceGetUUID, handle);
+  if (!instance || instance->uuid != uuid) instance = describe_instance(device, handle, std::move(uuid));
+  nvml::MemoryV1 memory{};
+  const nvml::Status status = device.call(device->nvmlDeviceGetMemoryInfo, handle, &memory);
+  instance->memory_used_bytes = Device::reading(status, memory.used_bytes);
+  instance->memory_total_bytes = Device::reading(status, memory.total_bytes);
+}
+
+}  // namespace gpuscope::nvidia

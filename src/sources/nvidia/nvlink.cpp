@@ -1,0 +1,55 @@
+#include "sources/nvidia/nvlink.hpp"
+
+#include <algorithm>
+
+#include "sources/nvidia/identity.hpp"
+
+namespace gpuscope::nvidia {
+namespace {
+
+// Newer GPUs may have more links than the header that this was written against allows for.
+constexpr double most_nvlinks = 72;
+
+std::string remote_end(Device& device, unsigned link) {
+  const Reading type = device.number(device->nvmlDeviceGetNvLinkRemoteDeviceType, link);
+  if (type == Reading(nvml::nvlink_to_switch)) return "switch";
+  nvml::PciInfo pci{};
+  const nvml::Status status = device.call(device->nvmlDeviceGetNvLinkRemotePciInfo_v2, device.handle(), link, &pci);
+  return status == nvml::success ? address_of(pci) : "";
+}
+
+}  // namespace
+
+std::vector<std::string> NvLinks::discover(Device& device) {
+  nvml::Field field{.id = nvml::field_nvlink_count};
+  device.read_fields({&field, 1});
+  const double stated = std::min(Device::reading(field).value().value_or(0), most_nvlinks);
+  // Parts with links fused off (A800, H800) need not number the rest from 0.
+  const auto numbers = std::max(static_cast<unsigned>(stated), nvml::nvlink_max_links);
+
+  std::vector<std::string> peers;
+  for (unsigned link = 0; link < numbers; ++link) {
+    unsigned state = 0;
+    const nvml::Status status = device.call(device->nvmlDeviceGetNvLinkState, device.handle(), link, &state);
+    if (status == nvml::error_invalid_argument || nvml::reason_for(status) == Reason::unsupported) continue;
+    links_.push_back({link, Device::reading(status, state == nvml::enabled)});
+    if (links_.back().active == Reading(1)) peers.push_back(remote_end(device, link));
+  }
+  return peers;
+}
+
+void NvLinks::read_state(Device& device, std::size_t link) {
+  const Reading state = device.number(device->nvmlDeviceGetNvLinkState, links_.at(link).number);
+  links_.at(link).active = state ? Reading(*state == nvml::enabled ? 1 : 0) : state;
+}
+
+void NvLinks::fill(Readings& readings) const {
+  if (links_.empty()) return;
+  readings["nvlink_links"] = static_cast<double>(links_.size());
+  Reading& active = readings["nvlink_links_active"] = 0;
+  for (const Link& link : links_) {
+    if (active) active = link.active ? Reading(*active + *link.active) : link.active;
+  }
+}
+
+}  // namespace gpuscope::nvidia
