@@ -18,13 +18,13 @@ constexpr std::size_t longest_command_bytes = 1024;
 // The kernel cuts a process's name here.
 constexpr std::size_t comm_bytes = 15;
 
+}  // namespace
+
 // The first PID namespace has a fixed inode number.
 bool sees_host_pids(const os::Sysroot& root) {
   const std::string name_space = root.link("proc/self/ns/pid");
   return name_space.empty() || name_space == "pid:[4026531836]";
 }
-
-}  // namespace
 
 ProcessNames::ProcessNames(os::Sysroot root, std::string device_prefix) : root_(std::move(root)) {
   if (!device_prefix.empty() && !sees_host_pids(root_)) device_prefix_ = std::move(device_prefix);

@@ -10,6 +10,9 @@
 
 namespace gpuscope {
 
+// False inside a PID namespace, where other processes are hidden and ids differ from the host's.
+bool sees_host_pids(const os::Sysroot& root);
+
 class ProcessNames {
  public:
   // `device_prefix` ("/dev/nvidia") is for a driver that reports the host's process ids. Inside a PID
