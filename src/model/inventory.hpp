@@ -43,6 +43,11 @@ struct Gpu {
   bool operator==(const Gpu&) const = default;
 };
 
+// What tells a GPU from the machine's others while indices shift.
+inline std::string identity_of(const Gpu& gpu) {
+  return gpu.pci_address.empty() ? std::to_string(gpu.index) + gpu.uuid : gpu.pci_address;
+}
+
 struct NumaNode {
   int id = 0;
   std::string cpus;
@@ -75,6 +80,8 @@ struct Software {
   std::string amdgpu_driver;
   std::string rocm;
   std::vector<std::string> opencl;  // the installed implementations
+
+  bool operator==(const Software&) const = default;
 };
 
 struct Inventory {

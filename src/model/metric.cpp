@@ -6,11 +6,11 @@
 
 namespace gpuscope {
 
-std::vector<Metric> Metric::all(Scope scope) {
+std::vector<Metric> Metric::all(std::optional<Scope> scope) {
   std::vector<Metric> metrics;
   metrics.reserve(catalogue.size());
   for (const MetricInfo& row : catalogue) {
-    if (row.scope == scope) metrics.push_back(Metric(row));
+    if (!scope || row.scope == scope) metrics.push_back(Metric(row));
   }
   return metrics;
 }

@@ -24,7 +24,7 @@ class Metric {
     return std::nullopt;
   }
   // In the catalogue's order.
-  static std::vector<Metric> all(Scope scope);
+  static std::vector<Metric> all(std::optional<Scope> scope = std::nullopt);
 
   constexpr std::size_t index() const { return index_; }
   constexpr const MetricInfo* operator->() const { return &catalogue[index_]; }
@@ -36,6 +36,18 @@ class Metric {
 
   std::size_t index_;
 };
+
+struct MetricSource {
+  std::string_view id;
+  std::string_view title;
+  std::string_view MetricInfo::*method;
+};
+
+inline constexpr auto metric_sources = std::to_array<MetricSource>({{"nvidia", "NVIDIA", &MetricInfo::nvidia},
+                                                                    {"amd", "AMD", &MetricInfo::amd},
+                                                                    {"intel", "Intel", &MetricInfo::intel},
+                                                                    {"google", "Google", &MetricInfo::google},
+                                                                    {"host", "Host", &MetricInfo::host}});
 
 class Readings {
  public:

@@ -21,6 +21,8 @@ struct Process {
   Reading memory_bytes;
   Reading busy_percent;
   std::optional<int> mig_instance;  // the GPU instance's id
+
+  bool operator==(const Process&) const = default;
 };
 
 struct MigInstance {
@@ -31,6 +33,8 @@ struct MigInstance {
   Reading sm_count;
   Reading memory_used_bytes;
   Reading memory_total_bytes;
+
+  bool operator==(const MigInstance&) const = default;
 };
 
 struct GpuSample {

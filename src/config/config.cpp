@@ -1,0 +1,55 @@
+#include "config/config.hpp"
+
+#include "config/toml_reader.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+
+namespace gpuscope {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t config_limit_bytes = 1 << 20;
+constexpr int config_version = 1;
+
+void read_rule(TomlSection section, AlertRule& rule, std::string_view threshold_key = "", double highest = 0) {
+  section.read("enabled", rule.enabled);
+  section.read("for", rule.hold, 0s, 24h);
+  if (!threshold_key.empty()) section.read(threshold_key, rule.threshold, 1, highest);
+}
+
+}  // namespace
+
+Result<Config> load_config(const std::string& path) {
+  const std::string file = path.empty() ? os::default_config_file() : path;
+  if (path.empty() && !os::exists(file)) return Config{};
+  auto bytes = os::read_file(file, config_limit_bytes);
+  if (!bytes) return bad_input(bytes.error().message);
+  return parse_config(std::move(*bytes), file);
+}
+
+Result<Config> parse_config(std::string bytes, const std::string& origin) {
+  Config config;
+  const auto outcome = read_toml(std::move(bytes), origin, config_version, [&](TomlSection top) {
+    TomlSection driver = top.section("driver");
+    driver.read("call_timeout", config.driver.call_timeout, 100ms, 1h);
+    driver.read("start_timeout", config.driver.start_timeout, 100ms, 1h);
+
+    TomlSection monitor = top.section("monitor");
+    monitor.read("listen", config.monitor.listen);
+    monitor.read("public", config.monitor.is_public);
+    monitor.read("interval", config.monitor.interval, MonitorSettings::shortest_interval,
+                 MonitorSettings::longest_interval);
+    monitor.read("release_for", config.monitor.release_for, 100ms, 24h);
+
+    TomlSection alerts = top.section("alerts");
+    read_rule(alerts.section("temperature"), config.alerts.temperature, "above_celsius", 150);
+    read_rule(alerts.section("memory"), config.alerts.memory, "above_percent", 100);
+    read_rule(alerts.section("power"), config.alerts.power, "above_percent", 200);
+    read_rule(alerts.section("lost_gpu"), config.alerts.lost_gpu);
+  });
+  if (!outcome) return outcome.error();
+  return config;
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,40 @@
+// The settings file, as the plain structs that each layer takes.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/alerts/thresholds.hpp"
+#include "base/result.hpp"
+#include "base/units.hpp"
+
+namespace gpuscope {
+
+struct DriverSettings {
+  Duration call_timeout = std::chrono::seconds(5);
+  // Unset: the call timeout, and 3 s for each GPU.
+  std::optional<Duration> start_timeout;
+};
+
+struct MonitorSettings {
+  static constexpr Duration shortest_interval{100};
+  static constexpr Duration longest_interval = std::chrono::hours(1);
+
+  std::string listen = "127.0.0.1:8000";
+  bool is_public = false;
+  Duration interval = std::chrono::seconds(1);
+  Duration release_for = std::chrono::minutes(2);
+};
+
+struct Config {
+  DriverSettings driver;
+  MonitorSettings monitor;
+  AlertSettings alerts;
+};
+
+// An empty path means the default file, which need not exist.
+Result<Config> load_config(const std::string& path);
+// `origin` names the text in errors.
+Result<Config> parse_config(std::string bytes, const std::string& origin);
+
+}  // namespace gpuscope

@@ -1,0 +1,48 @@
+#include "model/capture.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "model/pci_address.hpp"
+
+namespace gpuscope {
+namespace {
+
+bool is_named(const Gpu& gpu, std::string_view name) {
+  const std::string uuid = lowercase(gpu.uuid);
+  const std::string lower = lowercase(name);
+  return parse_integer(name) == gpu.index || parse_pci_address(name) == gpu.pci_address ||
+         (!uuid.empty() && (uuid == lower || uuid == "gpu-" + lower));
+}
+
+template <class T>
+void keep_chosen(std::vector<T>& items, const std::vector<bool>& chosen) {
+  std::vector<T> kept;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (chosen[i]) kept.push_back(std::move(items[i]));
+  }
+  items = std::move(kept);
+}
+
+}  // namespace
+
+Result<> select_gpus(Capture& capture, std::string_view list) {
+  if (list.empty() || list == "all") return {};
+  auto& gpus = capture.inventory.gpus;
+  std::vector<bool> chosen(gpus.size());
+  for (const std::string_view item : split(list, ',')) {
+    const auto found = std::ranges::find_if(gpus, [item](const Gpu& gpu) { return is_named(gpu, trim(item)); });
+    if (found == gpus.end()) {
+      return bad_input(fmt::format("--gpu: no GPU has the index, UUID or PCI address '{}'; this machine has {}",
+                                   trim(item), count_of(gpus.size(), "GPU")));
+    }
+    chosen[static_cast<std::size_t>(found - gpus.begin())] = true;
+  }
+  keep_chosen(gpus, chosen);
+  for (Snapshot& snapshot : capture.snapshots) keep_chosen(snapshot.gpus, chosen);
+  return {};
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,98 @@
+#include "monitor/monitor.hpp"
+
+#include <fmt/core.h>
+
+#include "os/signals.hpp"
+#include "os/system.hpp"
+
+namespace gpuscope {
+namespace {
+
+// A driver can take half a minute to start, and the host's figures need not wait for it.
+constexpr Duration wait_for_driver_start{1000};
+
+Patience monitor_patience() {
+  return {.for_start = wait_for_driver_start, .interrupted = os::stop_is_pending};
+}
+
+}  // namespace
+
+Monitor::Monitor(const Machine& machine, const Config& config, std::string gpu_list, Log log)
+    : config_(config),
+      gpu_list_(std::move(gpu_list)),
+      log_(std::move(log)),
+      sampler_(machine, config.driver),
+      alerts_(config.alerts) {}
+
+Result<> Monitor::start() {
+  sampler_.read_profile();
+  Patience patience = monitor_patience();
+  // UUIDs are known only once the driver has answered.
+  if (!gpu_list_.empty()) patience.for_start.reset();
+  return take_sample(patience);
+}
+
+void Monitor::run(const std::function<void()>& on_sample) {
+  const Duration interval = config_.monitor.interval;
+  for (Instant next = os::steady_now() + interval;;) {
+    const auto signal = os::take_signal(std::min(next, released_until_.value_or(next)));
+    if (signal == os::Signal::stop) return;
+    if (signal == os::Signal::release) release();
+    if (released_until_ && (signal == os::Signal::resume || os::steady_now() >= *released_until_)) {
+      released_until_.reset();
+      sampler_.release_until(os::steady_now());
+      log_("Picking up the GPU drivers again.");
+    }
+    if (const auto sampled = take_sample(monitor_patience()); !sampled) log_(sampled.error().message);
+    on_sample();
+    // Samples that a slow driver cost are skipped, not made up for.
+    const Instant now = os::steady_now();
+    next = next <= now && next + interval > now ? next + interval : now + interval;
+  }
+}
+
+std::shared_ptr<const MonitorView> Monitor::view() const {
+  const std::scoped_lock lock(mutex_);
+  return view_;
+}
+
+Result<> Monitor::take_sample(const Patience& patience) {
+  auto view = std::make_shared<MonitorView>(MonitorView{.capture = sampler_.sample(patience),
+                                                        .interval = config_.monitor.interval,
+                                                        .driver_released = released_until_.has_value()});
+  if (const auto selected = select_gpus(view->capture, gpu_list_); !selected) return selected.error();
+  const Instant now = os::steady_now();
+  // Silence that was asked for, or that is still expected, is no news.
+  if (!released_until_ && !sampler_.is_starting() && !os::stop_is_pending()) {
+    log_changes(alerts_.update(view->capture, now));
+  }
+  view->alerts = alerts_.active();
+  view->overdue_at = now + 3 * (config_.monitor.interval + config_.driver.call_timeout);
+  if (config_.monitor.is_public) {
+    // Command lines can hold secrets.
+    for (GpuSample& sample : view->capture.snapshots.back().gpus) {
+      for (Process& process : sample.processes) process.command.clear();
+    }
+  }
+  history_.add(view->capture);
+  const std::scoped_lock lock(mutex_);
+  view_ = std::move(view);
+  return {};
+}
+
+void Monitor::release() {
+  released_until_ = os::steady_now() + config_.monitor.release_for;
+  const bool let_go = sampler_.release_until(*released_until_);
+  log_(fmt::format("{} for {}. `kill -USR2 {}` picks them up sooner.",
+                   let_go ? "Let go of the GPU drivers" : "A worker is stuck in a driver; leaving the drivers alone",
+                   format_duration(config_.monitor.release_for), os::process_id()));
+}
+
+void Monitor::log_changes(const std::vector<AlertTracker::Change>& changes) const {
+  for (const auto& [alert, fired] : changes) {
+    log_(fired ? fmt::format("ALERT {} {}: {} {}", name_of(alert.severity), alert.id, alert.summary, alert.action)
+               : fmt::format("RESOLVED {} on GPU {}.", alert.id, alert.gpu));
+  }
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,54 @@
+// Samples on one thread, and keeps the last result for any other thread to show. No request reaches a driver.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "monitor/alert_tracker.hpp"
+#include "monitor/history.hpp"
+#include "sampling/sampler.hpp"
+
+namespace gpuscope {
+
+struct MonitorView {
+  Capture capture;
+  std::vector<Alert> alerts;
+  Duration interval;
+  bool driver_released = false;
+  // When the next view should have come at the latest.
+  Instant overdue_at;
+};
+
+class Monitor {
+ public:
+  using Log = std::function<void(const std::string&)>;
+
+  Monitor(const Machine& machine, const Config& config, std::string gpu_list, Log log);
+
+  // Takes the first sample. Fails if the list names a GPU that is not there.
+  Result<> start();
+  // Samples until the process is told to stop, and calls `on_sample` after each.
+  void run(const std::function<void()>& on_sample);
+
+  std::shared_ptr<const MonitorView> view() const;
+  const History& history() const { return history_; }
+
+ private:
+  Result<> take_sample(const Patience& patience);
+  void release();
+  void log_changes(const std::vector<AlertTracker::Change>& changes) const;
+
+  Config config_;
+  std::string gpu_list_;
+  Log log_;
+  Sampler sampler_;
+  AlertTracker alerts_;
+  History history_;
+  std::optional<Instant> released_until_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const MonitorView> view_;
+};
+
+}  // namespace gpuscope

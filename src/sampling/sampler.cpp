@@ -1,0 +1,176 @@
+#include "sampling/sampler.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "model/pci_address.hpp"
+#include "os/system.hpp"
+#include "sampling/unreadable.hpp"
+#include "sources/host/software.hpp"
+#include "sources/host/system.hpp"
+#include "sources/nvidia/source.hpp"
+#include "sources/pci/names.hpp"
+#include "sources/sysfs/source.hpp"
+
+namespace gpuscope {
+namespace {
+
+// How soon a GPU is noticed whose driver is loaded after the start, if no source is retrying anyway.
+constexpr std::chrono::minutes rescan_period(1);
+// Closing the last handle on a GPU makes the driver shut it down.
+constexpr std::chrono::seconds time_to_let_go(2);
+
+std::vector<Gpu> gpus_where(const std::vector<Gpu>& gpus, bool (*test)(const Gpu&)) {
+  std::vector<Gpu> chosen;
+  std::ranges::copy_if(gpus, std::back_inserter(chosen), test);
+  return chosen;
+}
+
+bool is_same_device(const Gpu& a, const Gpu& b) {
+  return a.pci_address == b.pci_address && (!a.pci_address.empty() || (a.vendor == b.vendor && a.uuid == b.uuid));
+}
+
+}  // namespace
+
+Sampler::Sampler(Machine machine, const DriverSettings& settings)
+    : machine_(std::move(machine)),
+      host_(machine_.root),
+      nvml_("nvml", machine_, settings),
+      sysfs_("sysfs", machine_, settings),
+      capture_{.simulated = machine_.simulated, .snapshots = {Snapshot{}}} {}
+
+const Capture& Sampler::sample(const Patience& patience) {
+  start_sources(os::steady_now());
+  for (RemoteSource* source : {&nvml_, &sysfs_}) source->request();
+  Snapshot& snapshot = capture_.snapshots.back();
+  snapshot.host = host_.read(os::steady_now());
+  for (RemoteSource* source : {&nvml_, &sysfs_}) source->collect(patience);
+  snapshot.time = os::wall_now();
+  merge();
+  write_notes();
+  return capture_;
+}
+
+void Sampler::read_profile() {
+  capture_.inventory.system = read_system(machine_.root);
+  add_installed_software(machine_.root, capture_.inventory.software);
+}
+
+bool Sampler::wants_second_sample() const {
+  return nvml_.report().wants_second_sample || sysfs_.report().wants_second_sample;
+}
+
+bool Sampler::is_starting() const {
+  const Instant now = os::steady_now();
+  return nvml_.is_starting(now) || sysfs_.is_starting(now);
+}
+
+bool Sampler::release_until(Instant time) {
+  for (RemoteSource* source : {&nvml_, &sysfs_}) {
+    source->stop(Reason::stale, "The monitor has let go of its driver, so that it can be reset.", time);
+  }
+  next_scan_ = time;
+  const Instant deadline = os::steady_now() + time_to_let_go;
+  return nvml_.has_ended(deadline) && sysfs_.has_ended(deadline);
+}
+
+void Sampler::finish() {
+  for (RemoteSource* source : {&nvml_, &sysfs_}) source->finish();
+}
+
+void Sampler::start_sources(Instant now) {
+  const bool has_nvml = !machine_.nvml_libraries.empty();
+  const bool nvml_due = has_nvml && nvml_.wants_start(now);
+  const bool sysfs_due = sysfs_.wants_start(now) && (now >= next_scan_ || !sysfs_.report().gpus.empty());
+  if (!nvml_due && !sysfs_due) return;
+
+  pci_ = scan_pci(machine_.root);
+  next_scan_ = now + rescan_period;
+  if (nvml_due) nvml_.start(gpus_where(pci_.gpus, read_through_nvml));
+  if (auto gpus = gpus_where(pci_.gpus, read_through_sysfs); sysfs_due) {
+    if (!gpus.empty() || has_platform_accelerators(machine_.root)) sysfs_.start(std::move(gpus));
+  }
+  capture_.inventory.system.hostname = read_hostname(machine_.root);
+
+  SourceReport known = std::exchange(unreadable_, {});
+  for (Gpu gpu : pci_.gpus) {
+    if (read_through_sysfs(gpu) || (has_nvml && read_through_nvml(gpu))) continue;
+    const auto named = std::ranges::find(known.gpus, gpu.pci_address, &Gpu::pci_address);
+    gpu.name = named == known.gpus.end() ? pci_name(machine_.root, gpu) : named->name;
+    unreadable_.samples.push_back(unreadable_sample(gpu));
+    unreadable_.gpus.push_back(std::move(gpu));
+  }
+}
+
+void Sampler::put(const Gpu& gpu, const GpuSample& sample, std::vector<bool>& seen) {
+  auto& gpus = capture_.inventory.gpus;
+  auto& samples = capture_.snapshots.back().gpus;
+  std::size_t at = 0;
+  // GPUs with no address can look alike, and each needs a row of its own.
+  while (at < gpus.size() && !(is_same_device(gpus[at], gpu) && (!seen[at] || !gpu.pci_address.empty()))) ++at;
+  if (at == gpus.size()) {
+    const auto place = std::ranges::upper_bound(gpus, gpu.pci_address, pci_address_before, &Gpu::pci_address);
+    const auto offset = place - gpus.begin();
+    at = static_cast<std::size_t>(offset);
+    gpus.insert(place, gpu);
+    samples.emplace(samples.begin() + offset);
+    seen.insert(seen.begin() + offset, false);
+  }
+  // Two sources list a GPU after its driver has changed, and the one that can read it is right.
+  if (seen[at] && (sample.unavailable || !samples[at].unavailable)) return;
+  // A GPU that cannot be read keeps the identity that it had.
+  if (!sample.unavailable || gpus[at].uuid.empty()) gpus[at] = gpu;
+  samples[at] = sample;
+  seen[at] = true;
+}
+
+void Sampler::merge() {
+  Inventory& inventory = capture_.inventory;
+  std::vector<bool> seen(inventory.gpus.size());
+  const bool nvml_has_gpus = !nvml_.report().gpus.empty() || nvml_.is_starting(os::steady_now());
+  for (const SourceReport* report : {&std::as_const(unreadable_), &nvml_.report(), &sysfs_.report()}) {
+    for (std::size_t i = 0; i < report->gpus.size(); ++i) {
+      // A Jetson's GPU shows in sysfs too, with fewer readings.
+      if (report == &sysfs_.report() && report->gpus[i].vendor == Vendor::nvidia && nvml_has_gpus) continue;
+      put(report->gpus[i], report->samples[i], seen);
+    }
+  }
+  const auto& hidden = nvml_.report().hidden;
+  auto& samples = capture_.snapshots.back().gpus;
+  for (std::size_t i = seen.size(); i-- > 0;) {
+    if (seen[i]) continue;
+    samples[i] = unavailable_sample(Reason::lost, "It was here earlier, and has gone.");
+    // One that was listed only from the bus, while the driver started, and turns out to be hidden.
+    if (inventory.gpus[i].uuid.empty() && std::ranges::count(hidden, inventory.gpus[i].pci_address) > 0) {
+      inventory.gpus.erase(inventory.gpus.begin() + static_cast<std::ptrdiff_t>(i));
+      samples.erase(samples.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+  }
+  for (std::size_t i = 0; i < inventory.gpus.size(); ++i) inventory.gpus[i].index = static_cast<int>(i);
+  inventory.hidden_gpus.clear();
+  std::ranges::copy_if(pci_.gpus, std::back_inserter(inventory.hidden_gpus),
+                       [&](const Gpu& gpu) { return std::ranges::count(hidden, gpu.pci_address) > 0; });
+
+  const auto update = [](std::string& known, const std::string& reported) {
+    if (!reported.empty()) known = reported;
+  };
+  update(inventory.software.nvidia_driver, nvml_.report().software.nvidia_driver);
+  update(inventory.software.cuda_driver, nvml_.report().software.cuda_driver);
+  update(inventory.software.amdgpu_driver, sysfs_.report().software.amdgpu_driver);
+}
+
+void Sampler::write_notes() {
+  Inventory& inventory = capture_.inventory;
+  inventory.notes.clear();
+  if (inventory.gpus.empty() && inventory.hidden_gpus.empty()) {
+    inventory.notes.push_back(why_no_gpu(pci_, nvml_.report().problem));
+  }
+  if (!inventory.hidden_gpus.empty()) {
+    inventory.notes.push_back(fmt::format("A container or cgroup hides {} of this machine.",
+                                          count_of(inventory.hidden_gpus.size(), "GPU")));
+  }
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,27 @@
+// Where the sampler looks, and how long it waits.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "os/sysroot.hpp"
+
+namespace gpuscope {
+
+struct Machine {
+  os::Sysroot root;
+  std::vector<std::string> nvml_libraries;  // none for a capture, which has no driver to ask
+  std::vector<std::string> environment;     // added for workers
+  bool simulated = false;
+};
+
+// Cuts a wait for a driver short. The GPUs concerned are then stale.
+struct Patience {
+  std::optional<Duration> for_start;
+  std::function<bool()> interrupted;
+};
+
+}  // namespace gpuscope

@@ -1,0 +1,44 @@
+#include "server/http.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace gpuscope {
+
+std::string_view HttpRequest::path() const {
+  return std::string_view(target).substr(0, target.find('?'));
+}
+
+std::optional<std::string_view> HttpRequest::parameter(std::string_view name) const {
+  const auto query = split_pair(target, '?');
+  for (const std::string_view item : split(query ? query->value : "", '&')) {
+    if (const auto pair = split_pair(item, '='); pair && pair->key == name) return pair->value;
+  }
+  return std::nullopt;
+}
+
+Result<ListenAddress> parse_listen_address(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
+  const auto port = parse_integer(text.substr(colon + 1));
+  if (!port || *port < 0 || *port > 65535) {
+    return bad_input(fmt::format("cannot listen on '{}': write an address and a port, like 127.0.0.1:8000", text));
+  }
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (host.empty() || host == "localhost") host = "127.0.0.1";
+  return ListenAddress{std::string(host), static_cast<std::uint16_t>(*port)};
+}
+
+bool is_loopback(std::string_view host) {
+  if (host == "::1" || host == "[::1]" || host.starts_with("[::1]:")) return true;
+  const std::string name = lowercase(host.substr(0, host.find(':')));
+  if (name == "localhost" || name.ends_with(".localhost")) return true;
+  const auto parts = split(name, '.');
+  return parts.size() == 4 && parts[0] == "127" &&
+         std::ranges::all_of(parts, [](std::string_view part) { return parse_integer(part).has_value(); });
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,214 @@
+#include "server/http_server.hpp"
+
+#include <atomic>
+#include <set>
+#include <thread>
+#include <utility>  // Boost 1.74's Asio needs it and does not include it.
+
+#include <fmt/core.h>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+
+namespace gpuscope {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using ErrorCode = boost::system::error_code;
+using Message = std::shared_ptr<const std::string>;
+
+std::string serialize(const HttpResponse& response, bool keep_alive, bool with_body) {
+  const auto reason = http::obsolete_reason(http::int_to_status(response.status));
+  return fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}Connection: {}\r\n{}Cache-Control: no-store\r\n"
+      "X-Content-Type-Options: nosniff\r\nContent-Security-Policy: default-src 'self'; img-src 'self' data:\r\n\r\n{}",
+      response.status, std::string(reason), response.content_type,
+      // The second keeps nginx from holding events back.
+      response.is_stream ? "X-Accel-Buffering: no\r\n" : fmt::format("Content-Length: {}\r\n", response.body.size()),
+      keep_alive ? "keep-alive" : "close", response.status == 405 ? "Allow: GET, HEAD\r\n" : "",
+      with_body ? std::string_view(response.body) : "");
+}
+
+class Connection;
+
+struct Shared {
+  HttpLimits limits;
+  HttpServer::Handler handler;
+  std::size_t connections = 0;
+  std::set<Connection*> streams;
+  std::atomic<bool> has_streams = false;
+};
+
+// Lives for as long as a read or a write of its own is pending.
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(tcp::socket socket, Shared& shared)
+      : socket_(std::move(socket)), deadline_(socket_.get_executor()), shared_(shared) {
+    ++shared_.connections;
+  }
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() {
+    --shared_.connections;
+    shared_.streams.erase(this);
+    shared_.has_streams = !shared_.streams.empty();
+  }
+
+  void start() {
+    if (shared_.connections <= shared_.limits.connections) return read_request();
+    refuse(503, fmt::format("Too many connections: the limit is {}.", shared_.limits.connections));
+  }
+
+  void push(const Message& event) {
+    if (!is_writing_) write(event, [](Connection& self) { self.deadline_.cancel(); });
+  }
+
+ private:
+  void set_deadline(Duration timeout) {
+    deadline_.expires_after(timeout);
+    deadline_.async_wait([weak = weak_from_this()](ErrorCode error) {
+      if (const auto self = weak.lock(); self && !error) self->socket_.close(error);
+    });
+  }
+
+  void read_request() {
+    parser_.emplace();
+    parser_->header_limit(shared_.limits.header_bytes);
+    set_deadline(shared_.limits.timeout);
+    http::async_read_header(socket_, buffer_, *parser_,
+                            [self = shared_from_this()](ErrorCode error, std::size_t) { self->on_request(error); });
+  }
+
+  void on_request(ErrorCode error) {
+    if (error == http::error::header_limit || error == http::error::buffer_overflow) {
+      return refuse(431, fmt::format("The request is over the limit of {}.", format_bytes(shared_.limits.header_bytes)));
+    }
+    if (error == http::error::end_of_stream || (error && error.category() != make_error_code(http::error{1}).category())) {
+      return;
+    }
+    if (error == http::error::body_limit || (!error && !parser_->is_done())) return refuse(413, "No route takes a body.");
+    if (error) return refuse(400, "The request is not valid HTTP.");
+
+    const auto& head = parser_->get();
+    const HttpResponse response = shared_.handler({.method = std::string(head.method_string()),
+                                                   .target = std::string(head.target()),
+                                                   .host = std::string(head[http::field::host])});
+    const bool with_body = head.method() != http::verb::head;
+    const bool keep_alive = head.keep_alive() && !response.is_stream;
+    const auto message = std::make_shared<std::string>(serialize(response, keep_alive, with_body));
+    if (keep_alive) return write(message, [](Connection& self) { self.read_request(); });
+    if (!response.is_stream || !with_body) return write(message, finish);
+    shared_.streams.insert(this);
+    shared_.has_streams = true;
+    push(message);
+    discard_input();
+  }
+
+  void refuse(unsigned status, const std::string& why) {
+    write(std::make_shared<std::string>(serialize({.status = status, .body = why + "\n"}, false, true)), finish);
+  }
+
+  // Closing with unread input would reset the connection, and the client might never see the response.
+  static void finish(Connection& self) {
+    ErrorCode ignored;
+    self.socket_.shutdown(tcp::socket::shutdown_send, ignored);  // NOLINT(bugprone-unused-return-value)
+    self.set_deadline(std::chrono::seconds(1));
+    self.discard_input();
+  }
+
+  void discard_input() {
+    buffer_.clear();
+    socket_.async_read_some(buffer_.prepare(1024), [self = shared_from_this()](ErrorCode error, std::size_t) {
+      if (!error) self->discard_input();
+    });
+  }
+
+  void write(const Message& message, void (*then)(Connection&)) {
+    is_writing_ = true;
+    set_deadline(shared_.limits.timeout);
+    asio::async_write(socket_, asio::buffer(*message),
+                      [self = shared_from_this(), message, then](ErrorCode error, std::size_t) {
+                        self->is_writing_ = false;
+                        if (!error) then(*self);
+                      });
+  }
+
+  tcp::socket socket_;
+  asio::steady_timer deadline_;
+  Shared& shared_;
+  boost::beast::flat_buffer buffer_{1 << 20};
+  std::optional<http::request_parser<http::empty_body>> parser_;
+  bool is_writing_ = false;
+};
+
+class BeastServer final : public HttpServer {
+ public:
+  BeastServer(const tcp::endpoint& endpoint, const HttpLimits& limits)
+      : shared_{.limits = limits}, acceptor_(context_, endpoint), pause_(context_) {}
+  ~BeastServer() override {
+    context_.stop();
+    if (thread_.joinable()) thread_.join();
+  }
+
+  std::string url() const override {
+    const tcp::endpoint endpoint = acceptor_.local_endpoint();
+    const std::string host = endpoint.address().to_string();
+    return fmt::format("http://{}:{}", endpoint.address().is_v6() ? "[" + host + "]" : host, endpoint.port());
+  }
+
+  void serve(Handler handler) override {
+    shared_.handler = std::move(handler);
+    accept();
+    thread_ = std::thread([this] { context_.run(); });
+  }
+
+  void broadcast(std::function<std::string()> make) override {
+    if (!shared_.has_streams) return;
+    asio::post(context_, [this, make = std::move(make)] {
+      const auto event = std::make_shared<const std::string>(make());
+      for (Connection* stream : shared_.streams) stream->push(event);
+    });
+  }
+
+ private:
+  void accept() {
+    acceptor_.async_accept([this](ErrorCode error, tcp::socket socket) {
+      if (!error) std::make_shared<Connection>(std::move(socket), shared_)->start();
+      // Out of files, or nearly: further clients wait in the backlog until some are free.
+      const bool crowded = error || shared_.connections > shared_.limits.connections + shared_.limits.connections / 10;
+      if (!crowded) return accept();
+      pause_.expires_after(Duration(100));
+      pause_.async_wait([this](ErrorCode) { accept(); });
+    });
+  }
+
+  Shared shared_;  // outlives the context, which destroys the connections
+  asio::io_context context_{1};
+  tcp::acceptor acceptor_;
+  asio::steady_timer pause_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<HttpServer>> HttpServer::listen(const ListenAddress& address, const HttpLimits& limits) {
+  ErrorCode error;
+  const auto ip = asio::ip::make_address(address.host, error);
+  if (error) return bad_input(fmt::format("cannot listen on '{}': it is not an IP address", address.host));
+  try {
+    return std::unique_ptr<HttpServer>(std::make_unique<BeastServer>(tcp::endpoint(ip, address.port), limits));
+  } catch (const boost::system::system_error& refusal) {
+    const bool taken = refusal.code() == asio::error::address_in_use;
+    return failure(fmt::format("cannot listen on {}:{}: {}. Choose another address with --listen.", address.host,
+                               address.port, taken ? "the port is already in use" : refusal.code().message()));
+  }
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,35 @@
+// An HTTP/1.1 server on one thread of its own. The one place that includes Beast.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/units.hpp"
+#include "server/http.hpp"
+
+namespace gpuscope {
+
+struct HttpLimits {
+  std::uint32_t header_bytes = 16 * 1024;  // browsers send every cookie of localhost
+  std::size_t connections = 500;
+  // For a request to arrive whole, for a response or an event to be taken, and for an idle connection.
+  Duration timeout = std::chrono::seconds(10);
+};
+
+class HttpServer {
+ public:
+  using Handler = std::function<HttpResponse(const HttpRequest&)>;
+
+  // Takes the port at once, and answers from serve() on.
+  static Result<std::unique_ptr<HttpServer>> listen(const ListenAddress& address, const HttpLimits& limits = {});
+
+  virtual ~HttpServer() = default;
+  virtual std::string url() const = 0;
+  virtual void serve(Handler handler) = 0;
+  // Sends `make()` to every open stream, and does not call it if there is none. A stream that has not yet
+  // taken its last message misses this one.
+  virtual void broadcast(std::function<std::string()> make) = 0;
+};
+
+}  // namespace gpuscope

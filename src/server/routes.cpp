@@ -1,0 +1,143 @@
+#include "server/routes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "formats/documents.hpp"
+#include "os/system.hpp"
+#include "render/prometheus.hpp"
+
+namespace gpuscope {
+
+namespace embedded {
+std::string_view dashboard_html();
+std::string_view dashboard_js();
+std::string_view dashboard_css();
+}  // namespace embedded
+
+namespace {
+
+HttpResponse json_response(std::string text) {
+  return {.content_type = "application/json", .body = std::move(text) + "\n"};
+}
+
+HttpResponse refusal(unsigned status, const std::string& why) {
+  return {.status = status, .body = why + "\n"};
+}
+
+std::string live_status(const MonitorView& view) {
+  Json document = status_document(view.capture);
+  add_key(document, "alerts", alerts_json(view.alerts));
+  add_key(document, "interval_ms", view.interval.count());
+  add_key(document, "driver_released", view.driver_released);
+  return dump_json(document);
+}
+
+// Written by hand: a tree of an hour's numbers would cost more memory than the history itself.
+std::string history_text(Metric metric, const HistorySlice& slice, bool simulated) {
+  Json head = new_document("history", simulated);
+  add_key(head, "metric", metric->id);
+  std::string text = dump_json(head);
+  text.pop_back();
+  const auto add_list = [&](std::string_view key, const auto& items, const auto& write) {
+    text += fmt::format(R"(,"{}":[)", key);
+    for (const auto& item : items) {
+      if (&item != items.data()) text += ',';
+      write(item);
+    }
+    text += ']';
+  };
+  add_list("time_ms", slice.times, [&](Timestamp time) { text += std::to_string(time.time_since_epoch().count()); });
+  add_list("series", slice.series, [&](const HistorySeries& series) {
+    text += R"({"gpu":)" + dump_json(to_json_value(series.gpu));
+    add_list("values", series.values, [&](float value) { text += std::isfinite(value) ? fmt::format("{}", value) : "null"; });
+    text += '}';
+  });
+  return text + '}';
+}
+
+HttpResponse history_route(const HttpRequest& request, const Monitor& monitor) {
+  const auto metric = Metric::find(request.parameter("metric").value_or(""));
+  if (!metric || (*metric)->kind != MetricInfo::Kind::series) {
+    return refusal(400, "'metric' must be the id of a metric with history; /api/v1/metrics lists them.");
+  }
+  const auto seconds = parse_integer(request.parameter("seconds").value_or("3600"));
+  if (!seconds || *seconds < 1) return refusal(400, "'seconds' must be a whole number above 0.");
+  const std::chrono::seconds span(std::min<std::int64_t>(*seconds, std::numeric_limits<int>::max()));
+  return json_response(history_text(*metric, monitor.history().slice(*metric, span), monitor.view()->capture.simulated));
+}
+
+HttpResponse metrics_route(const HttpRequest& /*request*/, const Monitor& monitor) {
+  const auto view = monitor.view();
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
+          .body = render_prometheus(view->capture, view->alerts)};
+}
+
+// This is about the monitor. Restarting it would not mend a GPU, so a lost one does not count.
+HttpResponse health_route(const HttpRequest& /*request*/, const Monitor& monitor) {
+  return os::steady_now() < monitor.view()->overdue_at ? HttpResponse{.body = "ok\n"} : refusal(503, "Sampling has stopped.");
+}
+
+HttpResponse events_route(const HttpRequest& /*request*/, const Monitor& monitor) {
+  return {.content_type = "text/event-stream", .body = status_event(*monitor.view()), .is_stream = true};
+}
+
+HttpResponse status_route(const HttpRequest& /*request*/, const Monitor& monitor) {
+  return json_response(live_status(*monitor.view()));
+}
+
+HttpResponse profile_route(const HttpRequest& /*request*/, const Monitor& monitor) {
+  return json_response(dump_json(profile_document(monitor.view()->capture)));
+}
+
+HttpResponse catalogue_route(const HttpRequest& /*request*/, const Monitor& /*monitor*/) {
+  return json_response(dump_json(metrics_document(Metric::all())));
+}
+
+struct Route {
+  std::string_view path;
+  HttpResponse (*respond)(const HttpRequest&, const Monitor&);
+};
+
+constexpr auto routes = std::to_array<Route>({{"/metrics", metrics_route},
+                                              {"/healthz", health_route},
+                                              {"/api/v1/status", status_route},
+                                              {"/api/v1/events", events_route},
+                                              {"/api/v1/profile", profile_route},
+                                              {"/api/v1/metrics", catalogue_route},
+                                              {"/api/v1/history", history_route}});
+
+struct Asset {
+  std::string_view path;
+  std::string_view content_type;
+  std::string_view (*content)();
+};
+
+constexpr auto assets = std::to_array<Asset>({{"/", "text/html; charset=utf-8", embedded::dashboard_html},
+                                              {"/app.js", "text/javascript; charset=utf-8", embedded::dashboard_js},
+                                              {"/app.css", "text/css; charset=utf-8", embedded::dashboard_css}});
+
+}  // namespace
+
+HttpResponse answer(const HttpRequest& request, const Monitor& monitor, bool loopback_only) {
+  if (loopback_only && !request.host.empty() && !is_loopback(request.host)) {
+    return refusal(403, "This server answers only to localhost. Behind a proxy, start it with --public.");
+  }
+  if (request.method != "GET" && request.method != "HEAD") return refusal(405, "Only GET and HEAD are served.");
+  if (const auto* route = std::ranges::find(routes, request.path(), &Route::path); route != routes.end()) {
+    return route->respond(request, monitor);
+  }
+  if (const auto* asset = std::ranges::find(assets, request.path(), &Asset::path); asset != assets.end()) {
+    return {.content_type = asset->content_type, .body = std::string(asset->content())};
+  }
+  return refusal(404, "There is no such page.");
+}
+
+std::string status_event(const MonitorView& view) {
+  return "data: " + live_status(view) + "\n\n";
+}
+
+}  // namespace gpuscope

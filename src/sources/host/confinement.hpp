@@ -1,0 +1,17 @@
+// Whether the machine is a container or a virtual machine.
+#pragma once
+
+#include <string>
+
+#include "os/sysroot.hpp"
+
+namespace gpuscope {
+
+// "docker", "kubernetes", ...; empty outside a container.
+std::string container_kind(const os::Sysroot& root);
+// "kvm", "wsl", ...; empty on bare metal.
+std::string virtual_machine_kind(const os::Sysroot& root);
+// The maker and model that the firmware states.
+std::string product_name(const os::Sysroot& root);
+
+}  // namespace gpuscope

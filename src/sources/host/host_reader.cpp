@@ -1,0 +1,119 @@
+#include "sources/host/host_reader.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "sources/host/meminfo.hpp"
+
+namespace gpuscope {
+namespace {
+
+constexpr double sector_bytes = 512;
+
+Reading word_as_number(const std::vector<std::string_view>& words, std::size_t at) {
+  const auto value = at < words.size() ? parse_number(words[at]) : std::nullopt;
+  return value ? Reading(*value) : Reason::failed;
+}
+
+}  // namespace
+
+Readings HostReader::read(Instant now) {
+  Readings readings;
+  read_cpu(readings, now);
+  const auto load = root_.read("proc/loadavg");
+  readings["load_average"] = load ? word_as_number(split_words(*load), 0) : os::reason_for(load.error());
+
+  const SystemMemory memory = read_system_memory(root_);
+  readings["ram_used_bytes"] = memory.used_bytes;
+  readings["ram_total_bytes"] = memory.total_bytes;
+  readings["swap_used_bytes"] = memory.swap_used_bytes;
+  readings["swap_total_bytes"] = memory.swap_total_bytes;
+
+  if (root_.is_this_host()) {
+    const auto space = os::disk_space("/");
+    readings["disk_used_bytes"] = space ? Reading(space->used_bytes) : Reason::failed;
+    readings["disk_total_bytes"] = space ? Reading(space->total_bytes) : Reason::failed;
+  }
+  read_traffic(readings, now);
+  return readings;
+}
+
+void HostReader::read_cpu(Readings& readings, Instant now) {
+  const auto stat = root_.read("proc/stat");
+  if (!stat) {
+    readings["cpu_busy_percent"] = readings["cpu_iowait_percent"] = os::reason_for(stat.error());
+    return;
+  }
+  // cpu, user, nice, system, idle, iowait, irq, softirq, steal. The guest times after them are part of user.
+  const auto words = split_words(std::string_view(*stat).substr(0, stat->find('\n')));
+  double ticks = 0;
+  for (std::size_t i = 1; i <= 8; ++i) ticks += word_as_number(words, i).value().value_or(0);
+  const Reading total = cpu_total_.update(ticks, now);
+  const Reading idle = cpu_idle_.update(word_as_number(words, 4), now);
+  // The kernel lets iowait step back.
+  const double iowait = cpu_iowait_.update(word_as_number(words, 5), now).value().value_or(0);
+  if (!idle || !total || *total == 0) {
+    readings["cpu_busy_percent"] = readings["cpu_iowait_percent"] = idle ? Reason::stale : idle;
+    return;
+  }
+  const auto percent = [&](double part) { return std::round(std::clamp(part / *total, 0.0, 1.0) * 1000) / 10; };
+  readings["cpu_busy_percent"] = percent(*total - *idle - iowait);
+  readings["cpu_iowait_percent"] = percent(iowait);
+}
+
+void HostReader::read_traffic(Readings& readings, Instant now) {
+  const std::string disks = root_.read("proc/diskstats").value_or("");
+  for (const std::string_view line : split_lines(disks)) {
+    if (contains(line, " loop")) continue;
+    const auto words = split_words(line);
+    if (words.size() < 10) continue;
+    disks_.add(root_, words[2],
+               {word_as_number(words, 5).times(sector_bytes), word_as_number(words, 9).times(sector_bytes)}, now,
+               readings);
+  }
+  disks_.forget_unseen(now);
+
+  const std::string interfaces = root_.read("proc/net/dev").value_or("");
+  for (const std::string_view line : split_lines(interfaces)) {
+    const auto row = split_pair(line, ':');
+    if (!row) continue;
+    const auto words = split_words(row->value);
+    network_.add(root_, row->key, {word_as_number(words, 0), word_as_number(words, 8)}, now, readings);
+  }
+  network_.forget_unseen(now);
+}
+
+// Partitions, and devices built on others (md, dm, loop), would count the same bytes again.
+bool HostReader::is_whole_disk(const os::Sysroot& root, std::string_view name) {
+  return root.exists(std::string("sys/block/").append(name).append("/device"));
+}
+
+// Bridges, bonds, VLANs and the host's ends of containers' links would count the same bytes again. A
+// container's own link has no device, but is all that it has.
+bool HostReader::is_network_adapter(const os::Sysroot& root, std::string_view name) {
+  const std::string folder = std::string("sys/class/net/").append(name);
+  // Hyper-V counts a virtual function's traffic on its synthetic adapter too.
+  if (root.exists(folder + "/master/device")) return false;
+  return root.exists(folder + "/device") || (name.starts_with("eth") && !contains(name, "."));
+}
+
+void HostReader::Traffic::add(const os::Sysroot& root, std::string_view name, std::array<Reading, 2> bytes,
+                              Instant now, Readings& readings) {
+  const auto [entry, is_new] = devices_.try_emplace(std::string(name));
+  Device& device = entry->second;
+  if (is_new) device.counts = counts_(root, name);
+  device.seen = now;
+  for (std::size_t i = 0; i < 2 && device.counts; ++i) {
+    Reading& sum = readings[metrics_.at(i)];
+    const Reading rate = device.rates.at(i).update(bytes.at(i), now);
+    sum = rate ? Reading(sum.value().value_or(0) + std::round(*rate)) : sum.otherwise(rate);
+  }
+}
+
+void HostReader::Traffic::forget_unseen(Instant now) {
+  std::erase_if(devices_, [now](const auto& entry) { return entry.second.seen != now; });
+}
+
+}  // namespace gpuscope
