@@ -1,0 +1,122 @@
+// Starts the real binary and a real browser. Each test fails if its page logs an error or reaches outside.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import test from "node:test";
+
+import { chromium } from "playwright-core";
+
+// Generous, because it only bounds a failure: every wait is for a condition.
+const patienceMs = 60_000;
+
+function findChromium() {
+  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const found = process.env.CHROMIUM || candidates.find(existsSync);
+  assert.ok(found, "no chromium on PATH: install it, or set CHROMIUM to the browser's path");
+  return found;
+}
+
+async function startMonitor(args, address) {
+  assert.ok(process.env.GPUSCOPE_BIN, "set GPUSCOPE_BIN to the gpuscope binary");
+  const child = spawn(
+    process.env.GPUSCOPE_BIN,
+    ["monitor", "--listen", address, "--interval", "200ms", ...args],
+    { stdio: ["ignore", "ignore", "pipe"] },
+  );
+  const exited = once(child, "exit");
+  let log = "";
+  const url = await new Promise((resolve, reject) => {
+    child.stderr.on("data", (text) => {
+      log += text;
+      const found = /(http:\/\/127\.0\.0\.1:\d+)\D/.exec(log);
+      if (found) resolve(found[1]);
+    });
+    exited.then(() => reject(new Error(`gpuscope monitor ended:\n${log}`)), reject);
+  });
+  return {
+    url,
+    signal: (name) => child.kill(name),
+    async stop() {
+      child.kill("SIGCONT");
+      child.kill("SIGTERM");
+      await exited;
+    },
+  };
+}
+
+/**
+ * A test of the page. `node` and `faults` choose the simulation, and without `node` the machine has no GPU.
+ * `config` is TOML, `browser` holds Playwright's context options, and `allowedErrors` matches console errors
+ * that the test causes on purpose.
+ */
+export function pageTest(name, { node, faults = [], config = "", browser: options, allowedErrors }, body) {
+  test(name, { timeout: 4 * patienceMs }, async (context) => {
+    const folder = mkdtempSync(join(tmpdir(), "gpuscope-web-"));
+    let monitor, browser;
+    context.after(async () => {
+      await browser?.close();
+      await monitor?.stop();
+      rmSync(folder, { recursive: true, force: true });
+    });
+
+    mkdirSync(join(folder, "empty"));
+    writeFileSync(join(folder, "config.toml"), config);
+    const args = [
+      ...["--state-dir", join(folder, "state"), "--config", join(folder, "config.toml")],
+      ...(node ? ["--simulate", node] : ["--sysroot", join(folder, "empty")]),
+      ...faults.flatMap((fault) => ["--fault", fault]),
+    ];
+    monitor = await startMonitor(args, "127.0.0.1:0");
+    const { url } = monitor;
+
+    browser = await chromium.launch({ executablePath: findChromium() });
+    const page = await browser.newPage({ viewport: { width: 1440, height: 1100 }, ...options });
+    page.setDefaultTimeout(patienceMs);
+    const problems = [];
+    page.on("pageerror", (error) => problems.push(`exception: ${error.stack}`));
+    page.on("console", (message) => {
+      if (message.type() === "error" && !allowedErrors?.test(message.text()))
+        problems.push(`console: ${message.text()}`);
+    });
+    page.on("request", (request) => {
+      if (!request.url().startsWith(`${url}/`)) problems.push(`outside request: ${request.url()}`);
+    });
+
+    await page.goto(url);
+    await page.getByRole("region", { name: "Host" }).waitFor();
+    await body(page, {
+      get: async (path) => (await fetch(`${url}/api/v1/${path}`)).json(),
+      signal: (signal) => monitor.signal(signal),
+      stop: () => monitor.stop(),
+      start: async () => (monitor = await startMonitor(args, new URL(url).host)),
+    });
+    assert.deepEqual(problems, []);
+  });
+}
+
+export const card = (page, index) => page.getByRole("article", { name: `GPU ${index}`, exact: true });
+export const chart = (page, metric) => page.locator(`[data-chart="${metric}"]`);
+
+/** Waits until a chart's lines span more than `widthPx`, and returns their span. Axes and grid are grey. */
+export async function waitForLines(page, metric, widthPx = 0) {
+  const span = await page.waitForFunction(
+    ([metric, widthPx]) => {
+      const canvas = document.querySelector(`[data-chart="${metric}"] canvas`);
+      if (!canvas?.width) return false;
+      const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      const columns = new Set();
+      for (let at = 0; at < data.length; at += 4) {
+        if (data[at + 3] < 100) continue;
+        const rgb = data.subarray(at, at + 3);
+        if (Math.max(...rgb) - Math.min(...rgb) > 80) columns.add((at / 4) % width);
+      }
+      return columns.size > widthPx && columns.size;
+    },
+    [metric, widthPx],
+    { polling: 200 },
+  );
+  return span.jsonValue();
+}
