@@ -1,9 +1,13 @@
 add_library(gpuscope_core STATIC)
 gpuscope_sources(gpuscope_core "${CMAKE_CURRENT_SOURCE_DIR}")
-target_include_directories(gpuscope_core PUBLIC .)
+target_include_directories(gpuscope_core PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(gpuscope_core PUBLIC GPUSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpuscope_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 target_precompile_headers(gpuscope_core PRIVATE precompiled.hpp)
 set_source_files_properties(base/fmt_library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 gpuscope_embed(gpuscope_core gpu_specs "${PROJECT_SOURCE_DIR}/data/gpu-specs.tsv")
+gpuscope_embed_dashboard(gpuscope_core)
+
+add_executable(gpuscope cli/main.cpp)
+target_link_libraries(gpuscope PRIVATE gpuscope_core)

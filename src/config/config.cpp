@@ -12,7 +12,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t config_limit_bytes = 1 << 20;
 constexpr int config_version = 1;
 
-void read_rule(TomlSection section, AlertRule& rule, std::string_view threshold_key = "", double highest = 0) {
+void read_rule(TomlSection section, AlertRule& rule, std::string_view threshold_key = "",
+               double highest = 0) {
   section.read("enabled", rule.enabled);
   section.read("for", rule.hold, 0s, 24h);
   if (!threshold_key.empty()) section.read(threshold_key, rule.threshold, 1, highest);

@@ -26,7 +26,8 @@ struct TomlSection::State {
 
   void fail(const toml::node* at, const std::string& message) const {
     if (*first_error) return;
-    *first_error = at == nullptr ? ": " + message : fmt::format(", line {}: {}", at->source().begin.line, message);
+    *first_error =
+        at == nullptr ? ": " + message : fmt::format(", line {}: {}", at->source().begin.line, message);
   }
 
   TomlSection child(const toml::table* inner, std::string_view key) {
@@ -47,12 +48,14 @@ struct TomlSection::State {
 
 void TomlSection::reject(std::string_view key, const std::string& complaint) {
   const toml::node* node = state_->table == nullptr ? nullptr : state_->table->get(key);
-  state_->fail(node == nullptr ? state_->table : node, fmt::format("'{}{}' {}", state_->prefix, key, complaint));
+  state_->fail(node == nullptr ? state_->table : node,
+               fmt::format("'{}{}' {}", state_->prefix, key, complaint));
 }
 
 TomlSection TomlSection::section(std::string_view key) {
   const toml::node* node = state_->find(key);
-  if (node != nullptr && !node->is_table()) reject(key, fmt::format("must be a section: [{}{}]", state_->prefix, key));
+  if (node != nullptr && !node->is_table())
+    reject(key, fmt::format("must be a section: [{}{}]", state_->prefix, key));
   return state_->child(node == nullptr ? nullptr : node->as_table(), key);
 }
 
@@ -90,7 +93,8 @@ void TomlSection::read(std::string_view key, std::optional<double>& value, doubl
   value.reset();
 }
 
-void TomlSection::read(std::string_view key, std::optional<Duration>& value, Duration lowest, Duration highest) {
+void TomlSection::read(std::string_view key, std::optional<Duration>& value, Duration lowest,
+                       Duration highest) {
   const toml::node* node = state_->find(key);
   if (node == nullptr) return;
   const auto parsed = parse_duration(node->value_or(std::string()));
@@ -123,7 +127,8 @@ void TomlSection::read(std::string_view key, std::vector<int>& values, int lowes
     return reject(key, fmt::format("must be a list of whole numbers from {} to {}", lowest, highest));
   }
   values.clear();
-  for (const toml::node& item : *node->as_array()) values.push_back(static_cast<int>(item.as_integer()->get()));
+  for (const toml::node& item : *node->as_array())
+    values.push_back(static_cast<int>(item.as_integer()->get()));
 }
 
 Result<> read_toml(std::string bytes, const std::string& origin, int version,
@@ -134,21 +139,23 @@ Result<> read_toml(std::string bytes, const std::string& origin, int version,
   if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
   for (const std::string_view line : split_lines(text)) {
     if (std::ranges::count(line, '.') <= most_dots_in_a_line) continue;
-    return bad_input(fmt::format("{} has a line with more than {} dots: break it up", origin, most_dots_in_a_line));
+    return bad_input(
+        fmt::format("{} has a line with more than {} dots: break it up", origin, most_dots_in_a_line));
   }
   toml::table table;
   try {
     table = toml::parse(text);
   } catch (const toml::parse_error& error) {
-    return bad_input(
-        fmt::format("{}, line {}: not valid TOML: {}", origin, error.source().begin.line, error.description()));
+    return bad_input(fmt::format("{}, line {}: not valid TOML: {}", origin, error.source().begin.line,
+                                 error.description()));
   }
   std::optional<std::string> error;
   TomlSection::State state{&table, "", &error};
   TomlSection top(state);
   double stated = version;
   top.read("version", stated, 1, 1e6);
-  if (stated > version) top.reject("version", fmt::format("is newer than this gpuscope, which reads version {}", version));
+  if (stated > version)
+    top.reject("version", fmt::format("is newer than this gpuscope, which reads version {}", version));
   read(top);
   state.refuse_unknown_keys();
   if (error) return bad_input(origin + *error);

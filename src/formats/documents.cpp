@@ -51,8 +51,9 @@ Json spec_json(const Gpu& gpu) {
 }
 
 Json gpu_profile(const Inventory& inventory, const Gpu& gpu, const GpuSample& sample) {
-  constexpr std::array<Metric, 6> link_metrics{"pcie_generation", "pcie_generation_max", "pcie_width",
-                                               "pcie_width_max",  "nvlink_links",        "nvlink_links_active"};
+  constexpr std::array<Metric, 6> link_metrics{"pcie_generation", "pcie_generation_max",
+                                               "pcie_width",      "pcie_width_max",
+                                               "nvlink_links",    "nvlink_links_active"};
   Json link = Json::object();
   for (const Metric metric : link_metrics) add_key(link, metric->id, to_json_value(sample.readings[metric]));
   Json topology = Json::array();
@@ -113,7 +114,8 @@ Json profile_document(const Capture& capture) {
   }
   add_key(document, "gpus", std::move(gpus));
   Json hidden = Json::array();
-  for (const Gpu& gpu : inventory.hidden_gpus) hidden.push_back({{"pci_address", gpu.pci_address}, {"pci_id", gpu.pci_id}});
+  for (const Gpu& gpu : inventory.hidden_gpus)
+    hidden.push_back({{"pci_address", gpu.pci_address}, {"pci_id", gpu.pci_id}});
   add_key(document, "hidden_gpus", std::move(hidden));
   return document;
 }

@@ -40,7 +40,7 @@ void read_json_value(const Json& json, Vendor& vendor);
 template <class Struct, class Member>
 struct JsonKey {
   const char* name;
-  Member Struct::*member;
+  Member Struct::* member;
 };
 
 // Specialised for each struct, as a tuple of JsonKey.
@@ -99,13 +99,16 @@ Json to_json_value(const Struct& value) {
 template <HasJsonKeys Struct>
 void read_json_value(const Json& json, Struct& value) {
   const auto read_key = [&](const auto& key) {
-    if (const auto found = json.find(key.name); found != json.end()) read_json_value(*found, value.*key.member);
+    if (const auto found = json.find(key.name); found != json.end())
+      read_json_value(*found, value.*key.member);
   };
   std::apply([&](const auto&... key) { (read_key(key), ...); }, json_keys<Struct>);
 }
 
 // A key has its member's name.
-#define GPUSCOPE_KEY(Struct, member) \
-  JsonKey<Struct, decltype(Struct::member)> { #member, &Struct::member }
+#define GPUSCOPE_KEY(Struct, member)          \
+  JsonKey<Struct, decltype(Struct::member)> { \
+    #member, &Struct::member                  \
+  }
 
 }  // namespace gpuscope

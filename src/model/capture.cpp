@@ -33,10 +33,12 @@ Result<> select_gpus(Capture& capture, std::string_view list) {
   auto& gpus = capture.inventory.gpus;
   std::vector<bool> chosen(gpus.size());
   for (const std::string_view item : split(list, ',')) {
-    const auto found = std::ranges::find_if(gpus, [item](const Gpu& gpu) { return is_named(gpu, trim(item)); });
+    const auto found =
+        std::ranges::find_if(gpus, [item](const Gpu& gpu) { return is_named(gpu, trim(item)); });
     if (found == gpus.end()) {
-      return bad_input(fmt::format("--gpu: no GPU has the index, UUID or PCI address '{}'; this machine has {}",
-                                   trim(item), count_of(gpus.size(), "GPU")));
+      return bad_input(
+          fmt::format("--gpu: no GPU has the index, UUID or PCI address '{}'; this machine has {}",
+                      trim(item), count_of(gpus.size(), "GPU")));
     }
     chosen[static_cast<std::size_t>(found - gpus.begin())] = true;
   }

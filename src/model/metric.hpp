@@ -40,7 +40,7 @@ class Metric {
 struct MetricSource {
   std::string_view id;
   std::string_view title;
-  std::string_view MetricInfo::*method;
+  std::string_view MetricInfo::* method;
 };
 
 inline constexpr auto metric_sources = std::to_array<MetricSource>({{"nvidia", "NVIDIA", &MetricInfo::nvidia},

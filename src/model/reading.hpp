@@ -17,6 +17,11 @@ constexpr std::string_view name_of(Reason reason) {
   return reason_names.at(static_cast<std::size_t>(reason));
 }
 
+// A GPU that sleeps, or that never had the reading to give, is not in trouble.
+constexpr bool is_trouble(Reason reason) {
+  return reason != Reason::unsupported && reason != Reason::asleep;
+}
+
 class Reading {
  public:
   constexpr Reading(Reason reason = Reason::unsupported) : reason_(reason) {}

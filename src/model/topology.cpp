@@ -9,7 +9,8 @@ std::string connection(const Gpu& from, const Gpu& to) {
   const auto links_to = [](const Gpu& gpu, const std::string& peer) {
     return peer.empty() ? 0 : std::ranges::count(gpu.nvlink_peers, peer);
   };
-  const auto links = links_to(from, to.pci_address) + std::min(links_to(from, "switch"), links_to(to, "switch"));
+  const auto links =
+      links_to(from, to.pci_address) + std::min(links_to(from, "switch"), links_to(to, "switch"));
   if (links > 0) return "NV" + std::to_string(links);
   if (from.pci_path.empty() || to.pci_path.empty()) return "";
 

@@ -24,11 +24,15 @@ std::vector<AlertTracker::Change> AlertTracker::update(const Capture& capture, I
       // With no reading, an alert neither fires nor resolves.
       if (breach.state == Breach::State::unknown || holds == watch.alert.has_value()) {
         watch.differs_since.reset();
-      } else if (watch.differs_since = watch.differs_since.value_or(now); now - *watch.differs_since >= rule.hold) {
+      } else if (watch.differs_since = watch.differs_since.value_or(now);
+                 now - *watch.differs_since >= rule.hold) {
         if (holds) {
-          watch.alert = {std::string(kind.id),      gpu.index,
-                         kind.severity,             std::move(breach.summary),
-                         std::string(kind.action),  snapshot.time.value()};
+          watch.alert = {std::string(kind.id),
+                         gpu.index,
+                         kind.severity,
+                         std::move(breach.summary),
+                         std::string(kind.action),
+                         snapshot.time.value()};
         }
         changes.push_back({*watch.alert, holds});
         if (!holds) watch.alert.reset();
@@ -45,7 +49,8 @@ std::vector<Alert> AlertTracker::active() const {
   for (const auto& [key, watch] : watches_) {
     if (watch.alert) alerts.push_back(*watch.alert);
   }
-  std::ranges::stable_sort(alerts, {}, [](const Alert& a) { return std::tuple(a.severity != Severity::critical, a.gpu); });
+  std::ranges::stable_sort(
+      alerts, {}, [](const Alert& a) { return std::tuple(a.severity != Severity::critical, a.gpu); });
   return alerts;
 }
 

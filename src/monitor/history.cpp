@@ -25,7 +25,8 @@ void History::store(Subject& subject, const Readings& readings, std::size_t slot
     const Reading& reading = readings[metric];
     auto ring = subject.rings.find(metric.index());
     if (ring == subject.rings.end() && !reading) continue;
-    if (ring == subject.rings.end()) ring = subject.rings.try_emplace(metric.index(), capacity, no_value).first;
+    if (ring == subject.rings.end())
+      ring = subject.rings.try_emplace(metric.index(), capacity, no_value).first;
     ring->second[slot] = reading ? static_cast<float>(*reading) : no_value;
   }
 }
@@ -66,7 +67,8 @@ HistorySlice History::slice(Metric metric, Duration span) const {
   const auto add_series = [&](const Subject& subject) {
     auto& values = slice.series.emplace_back(HistorySeries{subject.gpu}).values;
     const auto ring = subject.rings.find(metric.index());
-    for (const std::size_t slot : slots) values.push_back(ring == subject.rings.end() ? no_value : ring->second[slot]);
+    for (const std::size_t slot : slots)
+      values.push_back(ring == subject.rings.end() ? no_value : ring->second[slot]);
   };
   if (metric->scope == Scope::host) add_series(host_);
   for (const auto& [identity, subject] : gpus_) {

@@ -83,14 +83,16 @@ Result<> Monitor::take_sample(const Patience& patience) {
 void Monitor::release() {
   released_until_ = os::steady_now() + config_.monitor.release_for;
   const bool let_go = sampler_.release_until(*released_until_);
-  log_(fmt::format("{} for {}. `kill -USR2 {}` picks them up sooner.",
-                   let_go ? "Let go of the GPU drivers" : "A worker is stuck in a driver; leaving the drivers alone",
-                   format_duration(config_.monitor.release_for), os::process_id()));
+  log_(fmt::format(
+      "{} for {}. `kill -USR2 {}` picks them up sooner.",
+      let_go ? "Let go of the GPU drivers" : "A worker is stuck in a driver; leaving the drivers alone",
+      format_duration(config_.monitor.release_for), os::process_id()));
 }
 
 void Monitor::log_changes(const std::vector<AlertTracker::Change>& changes) const {
   for (const auto& [alert, fired] : changes) {
-    log_(fired ? fmt::format("ALERT {} {}: {} {}", name_of(alert.severity), alert.id, alert.summary, alert.action)
+    log_(fired ? fmt::format("ALERT {} {}: {} {}", name_of(alert.severity), alert.id, alert.summary,
+                             alert.action)
                : fmt::format("RESOLVED {} on GPU {}.", alert.id, alert.gpu));
   }
 }

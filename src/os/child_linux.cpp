@@ -63,9 +63,9 @@ int spawn(const Command& command, int channel, pid_t& process) {
   std::vector<std::string> arguments = command.arguments;
   arguments.insert(arguments.begin(), command.program.empty() ? "gpuscope" : command.program);
   const auto environment = environment_with(command.environment);
-  const int error = ::posix_spawn(&process, command.program.empty() ? "/proc/self/exe" : command.program.c_str(),
-                                  &streams, &attributes, exec_vector(arguments).data(),
-                                  exec_vector(environment).data());
+  const int error =
+      ::posix_spawn(&process, command.program.empty() ? "/proc/self/exe" : command.program.c_str(), &streams,
+                    &attributes, exec_vector(arguments).data(), exec_vector(environment).data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&streams);
   return error;

@@ -28,9 +28,11 @@ std::optional<Signal> take_signal(Instant deadline) {
   for (;;) {
     const auto left = std::max(deadline - steady_now(), Instant::duration::zero());
     const auto whole = std::chrono::floor<std::chrono::seconds>(left);
-    const timespec timeout{.tv_sec = whole.count(), .tv_nsec = std::chrono::nanoseconds(left - whole).count()};
+    const timespec timeout{.tv_sec = whole.count(),
+                           .tv_nsec = std::chrono::nanoseconds(left - whole).count()};
     const int number = ::sigtimedwait(&signals, nullptr, &timeout);
-    if (number > 0) return number == SIGUSR1 ? Signal::release : number == SIGUSR2 ? Signal::resume : Signal::stop;
+    if (number > 0)
+      return number == SIGUSR1 ? Signal::release : number == SIGUSR2 ? Signal::resume : Signal::stop;
     if (errno != EINTR) return std::nullopt;
   }
 }

@@ -27,7 +27,8 @@ class Family {
 
   void add(std::string_view labels, Reading reading) {
     if (!reading) return;
-    if (!std::exchange(started_, true)) out_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help_, type_);
+    if (!std::exchange(started_, true))
+      out_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help_, type_);
     out_ += labels.empty() ? fmt::format("{} {}\n", name_, *reading)
                            : fmt::format("{}{{{}}} {}\n", name_, labels, *reading);
   }
@@ -41,7 +42,8 @@ class Family {
 };
 
 Family family_of(std::string& out, Metric metric) {
-  return {out, prometheus_name(metric), metric->meaning, metric->kind == MetricInfo::Kind::counter ? "counter" : "gauge"};
+  return {out, prometheus_name(metric), metric->meaning,
+          metric->kind == MetricInfo::Kind::counter ? "counter" : "gauge"};
 }
 
 struct LabelledGpu {
@@ -72,7 +74,7 @@ void add_gpu_states(std::string& out, const std::vector<LabelledGpu>& gpus) {
   }
 }
 
-void add_processes(const std::vector<LabelledGpu>& gpus, Family family, Reading Process::*figure) {
+void add_processes(const std::vector<LabelledGpu>& gpus, Family family, Reading Process::* figure) {
   for (const auto& [gpu, sample, labels] : gpus) {
     // Processes that a driver cannot tell apart would repeat a series, and spoil the whole scrape.
     std::map<std::string, Reading> sums;
@@ -86,7 +88,7 @@ void add_processes(const std::vector<LabelledGpu>& gpus, Family family, Reading 
   }
 }
 
-void add_mig_instances(const std::vector<LabelledGpu>& gpus, Family family, Reading MigInstance::*figure) {
+void add_mig_instances(const std::vector<LabelledGpu>& gpus, Family family, Reading MigInstance::* figure) {
   for (const auto& [gpu, sample, labels] : gpus) {
     for (const MigInstance& mig : sample.mig_instances) {
       family.add(fmt::format(R"({},gpu_instance="{}",compute_instance="{}",{})", labels, mig.gpu_instance,
@@ -108,12 +110,16 @@ std::string render_prometheus(const Capture& capture, std::span<const Alert> ale
   std::vector<LabelledGpu> gpus;
   for (std::size_t i = 0; i < snapshot.gpus.size(); ++i) {
     const Gpu& gpu = capture.inventory.gpus[i];
-    gpus.push_back({gpu, snapshot.gpus[i], label("gpu", std::to_string(gpu.index)) + "," + label("uuid", gpu.uuid)});
+    gpus.push_back(
+        {gpu, snapshot.gpus[i], label("gpu", std::to_string(gpu.index)) + "," + label("uuid", gpu.uuid)});
   }
   std::string out;
   Family(out, "gpuscope_build_info", "Always 1; the labels give versions.")
-      .add(label("version", GPUSCOPE_VERSION) + "," + label("nvidia_driver", capture.inventory.software.nvidia_driver), 1);
-  Family(out, "gpuscope_simulated", "1 if the GPU figures come from the simulator.").add("", capture.simulated ? 1 : 0);
+      .add(label("version", GPUSCOPE_VERSION) + "," +
+               label("nvidia_driver", capture.inventory.software.nvidia_driver),
+           1);
+  Family(out, "gpuscope_simulated", "1 if the GPU figures come from the simulator.")
+      .add("", capture.simulated ? 1 : 0);
   if (snapshot.time) {
     Family(out, "gpuscope_last_sample_timestamp_seconds", "When these figures were taken.")
         .add("", in_seconds(snapshot.time->time_since_epoch()));
@@ -123,8 +129,10 @@ std::string render_prometheus(const Capture& capture, std::span<const Alert> ale
     Family family = family_of(out, metric);
     for (const auto& [gpu, sample, labels] : gpus) family.add(labels, sample.readings[metric]);
   }
-  add_processes(gpus, {out, "gpuscope_process_memory_bytes", "GPU memory that a process holds."}, &Process::memory_bytes);
-  add_processes(gpus, {out, "gpuscope_process_busy_percent", "The share of time in which a process used the GPU."},
+  add_processes(gpus, {out, "gpuscope_process_memory_bytes", "GPU memory that a process holds."},
+                &Process::memory_bytes);
+  add_processes(gpus,
+                {out, "gpuscope_process_busy_percent", "The share of time in which a process used the GPU."},
                 &Process::busy_percent);
   add_mig_instances(gpus, {out, "gpuscope_mig_memory_used_bytes", "Memory in use in a MIG instance."},
                     &MigInstance::memory_used_bytes);
@@ -134,7 +142,9 @@ std::string render_prometheus(const Capture& capture, std::span<const Alert> ale
 
   Family firing(out, "gpuscope_alert", "1 for each alert that is firing.");
   for (const Alert& alert : alerts) {
-    firing.add(fmt::format(R"(gpu="{}",{},{})", alert.gpu, label("id", alert.id), label("severity", name_of(alert.severity))), 1);
+    firing.add(fmt::format(R"(gpu="{}",{},{})", alert.gpu, label("id", alert.id),
+                           label("severity", name_of(alert.severity))),
+               1);
   }
   return out;
 }

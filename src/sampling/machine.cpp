@@ -21,7 +21,8 @@ std::string simulator_file(std::string_view name) {
 
 // The simulator's own program prints its result, or its complaint.
 Result<std::string> run_simulator(std::vector<std::string> arguments) {
-  const auto child = os::Child::start({.program = simulator_file("gpuscope-sim"), .arguments = std::move(arguments)});
+  const auto child =
+      os::Child::start({.program = simulator_file("gpuscope-sim"), .arguments = std::move(arguments)});
   if (!child) return failure("the simulator is not installed: " + child.error().message);
   const Instant deadline = os::steady_now() + simulator_timeout;
   std::string output;
@@ -41,7 +42,8 @@ Machine this_machine() {
 Result<Machine> captured_machine(const std::string& sysroot) {
   const auto folder = os::real_path(sysroot);
   if (!folder) return bad_input("--sysroot: " + folder.error().message);
-  if (const auto names = os::list_directory(*folder); !names) return bad_input("--sysroot: " + names.error().message);
+  if (const auto names = os::list_directory(*folder); !names)
+    return bad_input("--sysroot: " + names.error().message);
   return *folder == "/" ? this_machine() : Machine{.root = {.folder = *folder}};
 }
 

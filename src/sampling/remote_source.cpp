@@ -31,7 +31,8 @@ RemoteSource::RemoteSource(std::string family, const Machine& machine, const Dri
 void RemoteSource::start(std::vector<Gpu> gpus) {
   setup_.gpus = std::move(gpus);
   const auto started = worker_.start();
-  if (!started) return stop(Reason::failed, fmt::format("It cannot be read: {}.", started.error().message), next_retry());
+  if (!started)
+    return stop(Reason::failed, fmt::format("It cannot be read: {}.", started.error().message), next_retry());
   if (!*started) return;
   received_ = {};
   has_answered_ = is_overdue_ = false;
@@ -72,7 +73,8 @@ Duration RemoteSource::timeout() const {
 }
 
 std::optional<std::string> RemoteSource::await(const Patience& patience) {
-  const Duration wait = has_answered_ ? timeout() : std::min(timeout(), patience.for_start.value_or(timeout()));
+  const Duration wait =
+      has_answered_ ? timeout() : std::min(timeout(), patience.for_start.value_or(timeout()));
   const Instant deadline = *worker_.asked_at() + wait;
   for (;;) {
     auto line = worker_.await_answer(std::min(deadline, os::steady_now() + interruption_check));
@@ -104,9 +106,11 @@ void RemoteSource::note_silence() {
     if (!report_.wants_restart) blank_out(Reason::stale, "Its driver has not answered yet.");
     return;
   }
-  const std::string note = fmt::format("Its driver has hung: it did not answer within {}. The kernel log may say why.",
-                                       format_duration(timeout()));
-  silence < timeout() * timeouts_before_kill ? blank_out(Reason::stale, note) : stop(Reason::stale, note, next_retry());
+  const std::string note =
+      fmt::format("Its driver has hung: it did not answer within {}. The kernel log may say why.",
+                  format_duration(timeout()));
+  silence < timeout() * timeouts_before_kill ? blank_out(Reason::stale, note)
+                                             : stop(Reason::stale, note, next_retry());
 }
 
 void RemoteSource::blank_out(Reason reason, const std::string& note) {

@@ -29,7 +29,8 @@ std::vector<Gpu> gpus_where(const std::vector<Gpu>& gpus, bool (*test)(const Gpu
 }
 
 bool is_same_device(const Gpu& a, const Gpu& b) {
-  return a.pci_address == b.pci_address && (!a.pci_address.empty() || (a.vendor == b.vendor && a.uuid == b.uuid));
+  return a.pci_address == b.pci_address &&
+         (!a.pci_address.empty() || (a.vendor == b.vendor && a.uuid == b.uuid));
 }
 
 }  // namespace
@@ -109,7 +110,8 @@ void Sampler::put(const Gpu& gpu, const GpuSample& sample, std::vector<bool>& se
   auto& samples = capture_.snapshots.back().gpus;
   std::size_t at = 0;
   // GPUs with no address can look alike, and each needs a row of its own.
-  while (at < gpus.size() && !(is_same_device(gpus[at], gpu) && (!seen[at] || !gpu.pci_address.empty()))) ++at;
+  while (at < gpus.size() && !(is_same_device(gpus[at], gpu) && (!seen[at] || !gpu.pci_address.empty())))
+    ++at;
   if (at == gpus.size()) {
     const auto place = std::ranges::upper_bound(gpus, gpu.pci_address, pci_address_before, &Gpu::pci_address);
     const auto offset = place - gpus.begin();

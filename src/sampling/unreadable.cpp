@@ -6,14 +6,16 @@ namespace gpuscope {
 
 GpuSample unreadable_sample(const Gpu& gpu) {
   const std::string& driver = gpu.kernel_driver;
-  if (driver.empty()) return unavailable_sample(Reason::unsupported, "No driver is bound to it, so it has no readings.");
+  if (driver.empty())
+    return unavailable_sample(Reason::unsupported, "No driver is bound to it, so it has no readings.");
   if (driver == "nvidia") {
     return unavailable_sample(Reason::unsupported,
                               "Its readings come from NVIDIA's driver library, which cannot read a sysroot.");
   }
   if (driver == "pci-stub" || driver == "pciback" || driver.find("vfio") != std::string::npos) {
-    return unavailable_sample(Reason::unsupported,
-                              fmt::format("It is bound to {}, which sets it aside for a virtual machine.", driver));
+    return unavailable_sample(
+        Reason::unsupported,
+        fmt::format("It is bound to {}, which sets it aside for a virtual machine.", driver));
   }
   const std::string_view advice = gpu.vendor == Vendor::nvidia ? " NVIDIA's own driver would give them." : "";
   return unavailable_sample(Reason::unsupported,

@@ -25,7 +25,8 @@ Result<ListenAddress> parse_listen_address(std::string_view text) {
   std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
   const auto port = parse_integer(text.substr(colon + 1));
   if (!port || *port < 0 || *port > 65535) {
-    return bad_input(fmt::format("cannot listen on '{}': write an address and a port, like 127.0.0.1:8000", text));
+    return bad_input(
+        fmt::format("cannot listen on '{}': write an address and a port, like 127.0.0.1:8000", text));
   }
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   if (host.empty() || host == "localhost") host = "127.0.0.1";

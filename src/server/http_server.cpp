@@ -28,10 +28,12 @@ std::string serialize(const HttpResponse& response, bool keep_alive, bool with_b
   const auto reason = http::obsolete_reason(http::int_to_status(response.status));
   return fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}Connection: {}\r\n{}Cache-Control: no-store\r\n"
-      "X-Content-Type-Options: nosniff\r\nContent-Security-Policy: default-src 'self'; img-src 'self' data:\r\n\r\n{}",
+      "X-Content-Type-Options: nosniff\r\nContent-Security-Policy: default-src 'self'; img-src 'self' "
+      "data:\r\n\r\n{}",
       response.status, std::string(reason), response.content_type,
       // The second keeps nginx from holding events back.
-      response.is_stream ? "X-Accel-Buffering: no\r\n" : fmt::format("Content-Length: {}\r\n", response.body.size()),
+      response.is_stream ? "X-Accel-Buffering: no\r\n"
+                         : fmt::format("Content-Length: {}\r\n", response.body.size()),
       keep_alive ? "keep-alive" : "close", response.status == 405 ? "Allow: GET, HEAD\r\n" : "",
       with_body ? std::string_view(response.body) : "");
 }
@@ -82,18 +84,22 @@ class Connection : public std::enable_shared_from_this<Connection> {
     parser_.emplace();
     parser_->header_limit(shared_.limits.header_bytes);
     set_deadline(shared_.limits.timeout);
-    http::async_read_header(socket_, buffer_, *parser_,
-                            [self = shared_from_this()](ErrorCode error, std::size_t) { self->on_request(error); });
+    http::async_read_header(
+        socket_, buffer_, *parser_,
+        [self = shared_from_this()](ErrorCode error, std::size_t) { self->on_request(error); });
   }
 
   void on_request(ErrorCode error) {
     if (error == http::error::header_limit || error == http::error::buffer_overflow) {
-      return refuse(431, fmt::format("The request is over the limit of {}.", format_bytes(shared_.limits.header_bytes)));
+      return refuse(431, fmt::format("The request is over the limit of {}.",
+                                     format_bytes(shared_.limits.header_bytes)));
     }
-    if (error == http::error::end_of_stream || (error && error.category() != make_error_code(http::error{1}).category())) {
+    if (error == http::error::end_of_stream ||
+        (error && error.category() != make_error_code(http::error{1}).category())) {
       return;
     }
-    if (error == http::error::body_limit || (!error && !parser_->is_done())) return refuse(413, "No route takes a body.");
+    if (error == http::error::body_limit || (!error && !parser_->is_done()))
+      return refuse(413, "No route takes a body.");
     if (error) return refuse(400, "The request is not valid HTTP.");
 
     const auto& head = parser_->get();
@@ -112,7 +118,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void refuse(unsigned status, const std::string& why) {
-    write(std::make_shared<std::string>(serialize({.status = status, .body = why + "\n"}, false, true)), finish);
+    write(std::make_shared<std::string>(serialize({.status = status, .body = why + "\n"}, false, true)),
+          finish);
   }
 
   // Closing with unread input would reset the connection, and the client might never see the response.
@@ -182,7 +189,8 @@ class BeastServer final : public HttpServer {
     acceptor_.async_accept([this](ErrorCode error, tcp::socket socket) {
       if (!error) std::make_shared<Connection>(std::move(socket), shared_)->start();
       // Out of files, or nearly: further clients wait in the backlog until some are free.
-      const bool crowded = error || shared_.connections > shared_.limits.connections + shared_.limits.connections / 10;
+      const bool crowded =
+          error || shared_.connections > shared_.limits.connections + shared_.limits.connections / 10;
       if (!crowded) return accept();
       pause_.expires_after(Duration(100));
       pause_.async_wait([this](ErrorCode) { accept(); });
@@ -198,16 +206,19 @@ class BeastServer final : public HttpServer {
 
 }  // namespace
 
-Result<std::unique_ptr<HttpServer>> HttpServer::listen(const ListenAddress& address, const HttpLimits& limits) {
+Result<std::unique_ptr<HttpServer>> HttpServer::listen(const ListenAddress& address,
+                                                       const HttpLimits& limits) {
   ErrorCode error;
   const auto ip = asio::ip::make_address(address.host, error);
   if (error) return bad_input(fmt::format("cannot listen on '{}': it is not an IP address", address.host));
   try {
-    return std::unique_ptr<HttpServer>(std::make_unique<BeastServer>(tcp::endpoint(ip, address.port), limits));
+    return std::unique_ptr<HttpServer>(
+        std::make_unique<BeastServer>(tcp::endpoint(ip, address.port), limits));
   } catch (const boost::system::system_error& refusal) {
     const bool taken = refusal.code() == asio::error::address_in_use;
-    return failure(fmt::format("cannot listen on {}:{}: {}. Choose another address with --listen.", address.host,
-                               address.port, taken ? "the port is already in use" : refusal.code().message()));
+    return failure(fmt::format("cannot listen on {}:{}: {}. Choose another address with --listen.",
+                               address.host, address.port,
+                               taken ? "the port is already in use" : refusal.code().message()));
   }
 }
 

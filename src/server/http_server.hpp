@@ -22,7 +22,8 @@ class HttpServer {
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
   // Takes the port at once, and answers from serve() on.
-  static Result<std::unique_ptr<HttpServer>> listen(const ListenAddress& address, const HttpLimits& limits = {});
+  static Result<std::unique_ptr<HttpServer>> listen(const ListenAddress& address,
+                                                    const HttpLimits& limits = {});
 
   virtual ~HttpServer() = default;
   virtual std::string url() const = 0;

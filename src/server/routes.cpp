@@ -50,10 +50,12 @@ std::string history_text(Metric metric, const HistorySlice& slice, bool simulate
     }
     text += ']';
   };
-  add_list("time_ms", slice.times, [&](Timestamp time) { text += std::to_string(time.time_since_epoch().count()); });
+  add_list("time_ms", slice.times,
+           [&](Timestamp time) { text += std::to_string(time.time_since_epoch().count()); });
   add_list("series", slice.series, [&](const HistorySeries& series) {
     text += R"({"gpu":)" + dump_json(to_json_value(series.gpu));
-    add_list("values", series.values, [&](float value) { text += std::isfinite(value) ? fmt::format("{}", value) : "null"; });
+    add_list("values", series.values,
+             [&](float value) { text += std::isfinite(value) ? fmt::format("{}", value) : "null"; });
     text += '}';
   });
   return text + '}';
@@ -67,7 +69,8 @@ HttpResponse history_route(const HttpRequest& request, const Monitor& monitor) {
   const auto seconds = parse_integer(request.parameter("seconds").value_or("3600"));
   if (!seconds || *seconds < 1) return refusal(400, "'seconds' must be a whole number above 0.");
   const std::chrono::seconds span(std::min<std::int64_t>(*seconds, std::numeric_limits<int>::max()));
-  return json_response(history_text(*metric, monitor.history().slice(*metric, span), monitor.view()->capture.simulated));
+  return json_response(
+      history_text(*metric, monitor.history().slice(*metric, span), monitor.view()->capture.simulated));
 }
 
 HttpResponse metrics_route(const HttpRequest& /*request*/, const Monitor& monitor) {
@@ -78,7 +81,8 @@ HttpResponse metrics_route(const HttpRequest& /*request*/, const Monitor& monito
 
 // This is about the monitor. Restarting it would not mend a GPU, so a lost one does not count.
 HttpResponse health_route(const HttpRequest& /*request*/, const Monitor& monitor) {
-  return os::steady_now() < monitor.view()->overdue_at ? HttpResponse{.body = "ok\n"} : refusal(503, "Sampling has stopped.");
+  return os::steady_now() < monitor.view()->overdue_at ? HttpResponse{.body = "ok\n"}
+                                                       : refusal(503, "Sampling has stopped.");
 }
 
 HttpResponse events_route(const HttpRequest& /*request*/, const Monitor& monitor) {
@@ -116,9 +120,10 @@ struct Asset {
   std::string_view (*content)();
 };
 
-constexpr auto assets = std::to_array<Asset>({{"/", "text/html; charset=utf-8", embedded::dashboard_html},
-                                              {"/app.js", "text/javascript; charset=utf-8", embedded::dashboard_js},
-                                              {"/app.css", "text/css; charset=utf-8", embedded::dashboard_css}});
+constexpr auto assets =
+    std::to_array<Asset>({{"/", "text/html; charset=utf-8", embedded::dashboard_html},
+                          {"/app.js", "text/javascript; charset=utf-8", embedded::dashboard_js},
+                          {"/app.css", "text/css; charset=utf-8", embedded::dashboard_css}});
 
 }  // namespace
 
@@ -126,7 +131,8 @@ HttpResponse answer(const HttpRequest& request, const Monitor& monitor, bool loo
   if (loopback_only && !request.host.empty() && !is_loopback(request.host)) {
     return refusal(403, "This server answers only to localhost. Behind a proxy, start it with --public.");
   }
-  if (request.method != "GET" && request.method != "HEAD") return refusal(405, "Only GET and HEAD are served.");
+  if (request.method != "GET" && request.method != "HEAD")
+    return refusal(405, "Only GET and HEAD are served.");
   if (const auto* route = std::ranges::find(routes, request.path(), &Route::path); route != routes.end()) {
     return route->respond(request, monitor);
   }

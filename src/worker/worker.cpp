@@ -12,7 +12,8 @@ constexpr Duration time_to_be_reaped{100};
 }  // namespace
 
 Worker::Worker(std::string job, std::vector<std::string> environment)
-    : command_{.arguments = {std::string(worker_command), std::move(job)}, .environment = std::move(environment)} {}
+    : command_{.arguments = {std::string(worker_command), std::move(job)},
+               .environment = std::move(environment)} {}
 
 Result<bool> Worker::start() {
   stop();

@@ -26,8 +26,8 @@ Breach too_hot(const AlertRule& rule, const Gpu& gpu, const GpuSample& sample) {
     std::optional<double> limit = sample.readings[sensor.limit].value();
     if (&sensor == sensors.data()) limit = rule.threshold.value_or(limit.value_or(fallback_limit_celsius));
     if (!celsius || !limit || *celsius < *limit) continue;
-    return {Breach::State::yes, fmt::format("GPU {}{} is at {:.0f} °C, and its limit is {:.0f} °C.", gpu.index,
-                                            sensor.subject, *celsius, *limit)};
+    return {Breach::State::yes, fmt::format("GPU {}{} is at {:.0f} °C, and its limit is {:.0f} °C.",
+                                            gpu.index, sensor.subject, *celsius, *limit)};
   }
   return {sample.readings["temperature_celsius"] ? Breach::State::no : Breach::State::unknown};
 }
@@ -38,7 +38,8 @@ Breach memory_full(const AlertRule& rule, const Gpu& gpu, const GpuSample& sampl
   const double used = *r["memory_used_bytes"] + r["memory_reserved_bytes"].value().value_or(0);
   const double percent = 100 * used / *r["memory_total_bytes"];
   // An APU, which has no power limit of its own, fills its small carve-out and goes on in shared memory.
-  const bool spills_over = r["shared_memory_total_bytes"].value() > *r["memory_total_bytes"] && !r["power_limit_watts"];
+  const bool spills_over =
+      r["shared_memory_total_bytes"].value() > *r["memory_total_bytes"] && !r["power_limit_watts"];
   if (percent < rule.threshold || spills_over) return {Breach::State::no};
   return {Breach::State::yes, fmt::format("GPU {}'s memory is {:.0f}% full: {} of {}.", gpu.index, percent,
                                           format_bytes(used), format_bytes(*r["memory_total_bytes"]))};
@@ -53,12 +54,12 @@ Breach over_power(const AlertRule& rule, const Gpu& gpu, const GpuSample& sample
           fmt::format("GPU {} draws {:.0f} W, and its limit is {:.0f} W.", gpu.index, *watts, *limit)};
 }
 
-// A GPU that sleeps, or that never had readings to give, is not lost.
 Breach is_lost(const AlertRule& /*rule*/, const Gpu& gpu, const GpuSample& sample) {
   const auto reason = sample.unavailable;
-  if (!reason || reason == Reason::asleep || reason == Reason::unsupported) return {Breach::State::no};
-  return {Breach::State::yes, fmt::format("GPU {} {}. {}", gpu.index,
-                                          reason == Reason::lost ? "is lost" : "cannot be read", sample.note)};
+  if (!reason || !is_trouble(*reason)) return {Breach::State::no};
+  return {Breach::State::yes,
+          fmt::format("GPU {} {}. {}", gpu.index, reason == Reason::lost ? "is lost" : "cannot be read",
+                      sample.note)};
 }
 
 constexpr auto kinds = std::to_array<AlertKind>({

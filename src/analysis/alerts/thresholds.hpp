@@ -36,7 +36,7 @@ struct Breach {
 
 struct AlertKind {
   std::string_view id;
-  AlertRule AlertSettings::*rule;
+  AlertRule AlertSettings::* rule;
   Severity severity;
   std::string_view action;
   Breach (*test)(const AlertRule&, const Gpu&, const GpuSample&);

@@ -21,8 +21,9 @@ constexpr auto container_files = std::to_array<Sign>({{"run/secrets/kubernetes.i
                                                       {".dockerenv", "docker"}});
 constexpr auto container_cgroups = std::to_array<Sign>(
     {{"kubepods", "kubernetes"}, {"/docker", "docker"}, {"libpod", "podman"}, {"/lxc", "lxc"}});
-constexpr auto container_variables = std::to_array<Sign>(
-    {{"KUBERNETES_SERVICE_HOST", "kubernetes"}, {"APPTAINER_CONTAINER", "apptainer"}, {"ENROOT_PID", "enroot"}});
+constexpr auto container_variables = std::to_array<Sign>({{"KUBERNETES_SERVICE_HOST", "kubernetes"},
+                                                          {"APPTAINER_CONTAINER", "apptainer"},
+                                                          {"ENROOT_PID", "enroot"}});
 
 constexpr auto hypervisor_signatures = std::to_array<Sign>({{"KVM", "kvm"},
                                                             {"Microsoft Hv", "hyper-v"},
@@ -57,7 +58,8 @@ std::string container_kind(const os::Sysroot& root) {
   std::string kind = first_sign(container_variables, [&](std::string_view name) {
     return root.is_this_host() && !os::environment(std::string(name).c_str()).empty();
   });
-  if (kind.empty()) kind = first_sign(container_files, [&](std::string_view file) { return root.exists(file); });
+  if (kind.empty())
+    kind = first_sign(container_files, [&](std::string_view file) { return root.exists(file); });
   if (kind.empty()) kind = first_sign_in(container_cgroups, root.text("proc/1/cgroup"));
   if (kind.empty()) kind = root.text("run/systemd/container");
   // containerd leaves no mark of its own. Diskless nodes have an overlay for a root too, but not this one.
@@ -79,7 +81,8 @@ std::string virtual_machine_kind(const os::Sysroot& root) {
 }
 
 std::string product_name(const os::Sysroot& root) {
-  const std::string name = root.text("sys/class/dmi/id/sys_vendor") + " " + root.text("sys/class/dmi/id/product_name");
+  const std::string name =
+      root.text("sys/class/dmi/id/sys_vendor") + " " + root.text("sys/class/dmi/id/product_name");
   return trim(name).empty() ? root.text("proc/device-tree/model") : std::string(trim(name));
 }
 

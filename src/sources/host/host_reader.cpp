@@ -58,7 +58,9 @@ void HostReader::read_cpu(Readings& readings, Instant now) {
     readings["cpu_busy_percent"] = readings["cpu_iowait_percent"] = idle ? Reason::stale : idle;
     return;
   }
-  const auto percent = [&](double part) { return std::round(std::clamp(part / *total, 0.0, 1.0) * 1000) / 10; };
+  const auto percent = [&](double part) {
+    return std::round(std::clamp(part / *total, 0.0, 1.0) * 1000) / 10;
+  };
   readings["cpu_busy_percent"] = percent(*total - *idle - iowait);
   readings["cpu_iowait_percent"] = percent(iowait);
 }
@@ -70,8 +72,8 @@ void HostReader::read_traffic(Readings& readings, Instant now) {
     const auto words = split_words(line);
     if (words.size() < 10) continue;
     disks_.add(root_, words[2],
-               {word_as_number(words, 5).times(sector_bytes), word_as_number(words, 9).times(sector_bytes)}, now,
-               readings);
+               {word_as_number(words, 5).times(sector_bytes), word_as_number(words, 9).times(sector_bytes)},
+               now, readings);
   }
   disks_.forget_unseen(now);
 

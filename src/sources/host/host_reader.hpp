@@ -50,7 +50,8 @@ class HostReader {
   os::Sysroot root_;
   CounterRate cpu_total_, cpu_idle_, cpu_iowait_;
   Traffic disks_{is_whole_disk, {"disk_read_bytes_per_second", "disk_write_bytes_per_second"}};
-  Traffic network_{is_network_adapter, {"network_receive_bytes_per_second", "network_transmit_bytes_per_second"}};
+  Traffic network_{is_network_adapter,
+                   {"network_receive_bytes_per_second", "network_transmit_bytes_per_second"}};
 };
 
 }  // namespace gpuscope

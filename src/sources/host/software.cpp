@@ -91,7 +91,8 @@ std::string library_version(const os::Sysroot& root, const Folders& prefixes, st
 std::string toolkit_version(const os::Sysroot& root, const std::string& prefix) {
   const auto listing = nlohmann::json::parse(root.text(prefix + "/version.json"), nullptr, false);
   const nlohmann::json::json_pointer whole("/cuda/version");
-  if (listing.contains(whole) && listing[whole].is_string()) return leading_version(listing[whole].get<std::string>());
+  if (listing.contains(whole) && listing[whole].is_string())
+    return leading_version(listing[whole].get<std::string>());
   const std::string old = root.text(prefix + "/version.txt");
   if (const std::string_view lead = "CUDA Version "; old.starts_with(lead)) {
     return leading_version(old.substr(lead.size()));
@@ -101,7 +102,8 @@ std::string toolkit_version(const os::Sysroot& root, const std::string& prefix) 
     const std::string_view macro = "#define CUDART_VERSION";
     const std::size_t at = header.find(macro);
     if (at == std::string::npos) continue;
-    const auto number = parse_integer(leading_version(trim(std::string_view(header).substr(at + macro.size()))));
+    const auto number =
+        parse_integer(leading_version(trim(std::string_view(header).substr(at + macro.size()))));
     if (number) return fmt::format("{}.{}", *number / 1000, *number % 1000 / 10);
   }
   return "";

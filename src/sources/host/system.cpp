@@ -12,7 +12,8 @@ namespace gpuscope {
 namespace {
 
 std::string read_os_name(const os::Sysroot& root) {
-  const std::string release = root.text(root.exists("etc/os-release") ? "etc/os-release" : "usr/lib/os-release");
+  const std::string release =
+      root.text(root.exists("etc/os-release") ? "etc/os-release" : "usr/lib/os-release");
   std::string name(find_value(release, "PRETTY_NAME", '=').value_or(""));
   std::erase(name, '"');
   return name;

@@ -22,7 +22,8 @@ nvml::Status Device::note(nvml::Status status) {
 
 std::string Device::text(const nvml::Function<nvml::Handle, char*, unsigned>& function, nvml::Handle of) {
   std::array<char, nvml::text_bytes + 1> buffer{};
-  if (call(function, of == nullptr ? handle_ : of, buffer.data(), nvml::text_bytes) != nvml::success) return "";
+  if (call(function, of == nullptr ? handle_ : of, buffer.data(), nvml::text_bytes) != nvml::success)
+    return "";
   return valid_utf8(trim(buffer.data()));
 }
 

@@ -27,7 +27,8 @@ constexpr auto counter_fields = std::to_array<CounterField>({
     {nvml::field_retired_single_bit, "retired_pages"},
 });
 
-constexpr std::array<Metric, 2> pcie_metrics{"pcie_transmit_bytes_per_second", "pcie_receive_bytes_per_second"};
+constexpr std::array<Metric, 2> pcie_metrics{"pcie_transmit_bytes_per_second",
+                                             "pcie_receive_bytes_per_second"};
 
 // Each generation doubles the last, and the third carries about 1 GB/s a lane.
 double pcie_capacity_bytes_per_second(const Readings& readings) {
@@ -69,7 +70,8 @@ void read_error_counters(Device& device, Readings& readings) {
 }
 
 std::array<Reading, 2> PcieWindow::read_counters(Device& device) {
-  std::array<nvml::Field, 2> fields{{{.id = nvml::field_pcie_sent_bytes}, {.id = nvml::field_pcie_received_bytes}}};
+  std::array<nvml::Field, 2> fields{
+      {{.id = nvml::field_pcie_sent_bytes}, {.id = nvml::field_pcie_received_bytes}}};
   device.read_fields(fields);
   read_at_ = os::steady_now();
   return {Device::reading(fields[0]), Device::reading(fields[1])};
@@ -77,7 +79,8 @@ std::array<Reading, 2> PcieWindow::read_counters(Device& device) {
 
 bool PcieWindow::open(Device& device, Readings& readings) {
   at_open_ = read_counters(device);
-  for (std::size_t i = 0; i < 2; ++i) readings[pcie_metrics.at(i)] = at_open_.at(i) ? Reason::stale : at_open_.at(i);
+  for (std::size_t i = 0; i < 2; ++i)
+    readings[pcie_metrics.at(i)] = at_open_.at(i) ? Reason::stale : at_open_.at(i);
   return at_open_[0] && at_open_[1];
 }
 

@@ -27,7 +27,8 @@ constexpr Duration shortest_gpm_interval{110};
 
 std::unique_ptr<Gpm> Gpm::open(Device& device) {
   nvml::GpmSupport support;
-  if (device.call(device->nvmlGpmQueryDeviceSupport, device.handle(), &support) != nvml::success) return nullptr;
+  if (device.call(device->nvmlGpmQueryDeviceSupport, device.handle(), &support) != nvml::success)
+    return nullptr;
   if (support.supported == 0) return nullptr;
   auto gpm = std::make_unique<Gpm>(device);
   for (nvml::GpmSample* sample : {&gpm->request_.first, &gpm->request_.second}) {
@@ -47,7 +48,8 @@ void Gpm::read(Readings& readings, Instant now) {
   for (std::size_t i = 0; i < gpm_figures.size(); ++i) {
     const auto& [id, metric] = gpm_figures.at(i);
     const bool nvlink = id == nvml::gpm_nvlink_sent || id == nvml::gpm_nvlink_received;
-    if (!nvlink || (!readings[metric] && readings["nvlink_links"].value() > 0)) readings[metric] = values_.at(i);
+    if (!nvlink || (!readings[metric] && readings["nvlink_links"].value() > 0))
+      readings[metric] = values_.at(i);
   }
 }
 
@@ -59,7 +61,8 @@ void Gpm::measure(Instant now) {
   if (status == nvml::success && !has_earlier) status = nvml::error_no_data;
   if (status == nvml::success) {
     request_.count = gpm_figures.size();
-    for (std::size_t i = 0; i < gpm_figures.size(); ++i) request_.metrics.at(i) = {.id = gpm_figures.at(i).id};
+    for (std::size_t i = 0; i < gpm_figures.size(); ++i)
+      request_.metrics.at(i) = {.id = gpm_figures.at(i).id};
     status = device_.call(device_->nvmlGpmMetricsGet, &request_);
   }
   for (std::size_t i = 0; i < gpm_figures.size(); ++i) {

@@ -51,7 +51,8 @@ void open_all(const nvml::Library& library, const os::Sysroot& root, std::list<S
   if (library.nvmlDeviceGetCount_v2(&listed) != nvml::success) return;
   std::list<nvml::Status> failures;
   for (unsigned index = 0; index < listed; ++index) {
-    if (const auto status = open_by_index(library, index, slots); status != nvml::success) failures.push_back(status);
+    if (const auto status = open_by_index(library, index, slots); status != nvml::success)
+      failures.push_back(status);
   }
   // A GPU that gave no handle gave no address either, so it is one of the PCI devices that are left over.
   const bool confined = slots.size() > listed && hides_gpus(root, listed);
@@ -87,8 +88,10 @@ GpuSample unopened_sample(const Slot& slot) {
                               "has been lost. The kernel log says why.");
   }
   // An unknown error is what a GPU that has fallen off the bus often gives here.
-  const Reason reason = slot.open_status == nvml::error_unknown ? Reason::lost : nvml::reason_for(slot.open_status);
-  return unavailable_sample(reason, fmt::format("It cannot be opened: {}.", nvml::describe(slot.open_status)));
+  const Reason reason =
+      slot.open_status == nvml::error_unknown ? Reason::lost : nvml::reason_for(slot.open_status);
+  return unavailable_sample(reason,
+                            fmt::format("It cannot be opened: {}.", nvml::describe(slot.open_status)));
 }
 
 }  // namespace gpuscope::nvidia

@@ -111,7 +111,8 @@ void GpuReader::read(Instant now) {
 }
 
 bool GpuReader::open_pcie_window() {
-  if (gpm_ || outage_ || (!is_first_ && readings_["pcie_transmit_bytes_per_second"].is(Reason::unsupported))) {
+  if (gpm_ || outage_ ||
+      (!is_first_ && readings_["pcie_transmit_bytes_per_second"].is(Reason::unsupported))) {
     return false;
   }
   // The first sample does not pause: `status` would pay for a figure that it does not show.
@@ -129,7 +130,8 @@ GpuSample GpuReader::result() const {
     const bool may_be_cgroup = *outage_ == nvml::error_unknown || reason == Reason::denied;
     const std::string_view hint =
         may_be_cgroup ? " In a container this can follow a change to its cgroup: restart the container." : "";
-    return unavailable_sample(reason, fmt::format("Access to it was lost: {}.{}", nvml::describe(*outage_), hint));
+    return unavailable_sample(reason,
+                              fmt::format("Access to it was lost: {}.{}", nvml::describe(*outage_), hint));
   }
   GpuSample sample{.readings = readings_};
   processes_.fill(sample);

@@ -48,7 +48,8 @@ void read_identity(Device& device, Gpu& gpu) {
   }
   int major = 0;
   int minor = 0;
-  if (device.call(device->nvmlDeviceGetCudaComputeCapability, device.handle(), &major, &minor) == nvml::success) {
+  if (device.call(device->nvmlDeviceGetCudaComputeCapability, device.handle(), &major, &minor) ==
+      nvml::success) {
     gpu.compute_capability = fmt::format("{}.{}", major, minor);
   }
   // Jetson Xavier, Orin and Thor, and GB10. Some of their drivers report a memory size all the same.

@@ -37,7 +37,8 @@ unsigned read_mig_slots(Device& device) {
 
 void read_mig_instance(Device& device, unsigned slot, std::optional<MigInstance>& instance) {
   nvml::Handle handle = nullptr;
-  if (device.call(device->nvmlDeviceGetMigDeviceHandleByIndex, device.handle(), slot, &handle) != nvml::success) {
+  if (device.call(device->nvmlDeviceGetMigDeviceHandleByIndex, device.handle(), slot, &handle) !=
+      nvml::success) {
     instance.reset();
     return;
   }

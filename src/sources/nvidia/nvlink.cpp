@@ -14,7 +14,8 @@ std::string remote_end(Device& device, unsigned link) {
   const Reading type = device.number(device->nvmlDeviceGetNvLinkRemoteDeviceType, link);
   if (type == Reading(nvml::nvlink_to_switch)) return "switch";
   nvml::PciInfo pci{};
-  const nvml::Status status = device.call(device->nvmlDeviceGetNvLinkRemotePciInfo_v2, device.handle(), link, &pci);
+  const nvml::Status status =
+      device.call(device->nvmlDeviceGetNvLinkRemotePciInfo_v2, device.handle(), link, &pci);
   return status == nvml::success ? address_of(pci) : "";
 }
 

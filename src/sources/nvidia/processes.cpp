@@ -28,7 +28,8 @@ nvml::Status with_enough_room(unsigned room, unsigned& count, Read read) {
 
 std::vector<nvml::ProcessV2> unpack_entries(const std::vector<std::uint64_t>& buffer, unsigned count,
                                             std::size_t entry_bytes) {
-  std::vector<nvml::ProcessV2> entries(count, {.gpu_instance = nvml::all_ones, .compute_instance = nvml::all_ones});
+  std::vector<nvml::ProcessV2> entries(count,
+                                       {.gpu_instance = nvml::all_ones, .compute_instance = nvml::all_ones});
   for (std::size_t i = 0; i < count; ++i) {
     std::memcpy(&entries[i], &buffer[i * entry_bytes / 8], std::min(entry_bytes, sizeof(nvml::ProcessV2)));
   }
@@ -37,7 +38,8 @@ std::vector<nvml::ProcessV2> unpack_entries(const std::vector<std::uint64_t>& bu
 
 bool is_plausible(const nvml::ProcessV2& entry) {
   const auto instance_id = [](unsigned id) { return id == nvml::all_ones || id < 256; };
-  return static_cast<int>(entry.pid) > 0 && instance_id(entry.gpu_instance) && instance_id(entry.compute_instance);
+  return static_cast<int>(entry.pid) > 0 && instance_id(entry.gpu_instance) &&
+         instance_id(entry.compute_instance);
 }
 
 template <class Entry>
@@ -55,7 +57,8 @@ nvml::Status read_list(Device& device, const nvml::Function<nvml::Handle, unsign
   entries = unpack_entries(buffer, count, sizeof(Entry));
   for (const std::size_t size : entry_sizes) {
     if (std::ranges::all_of(entries, is_plausible)) break;
-    if (auto other = unpack_entries(buffer, count, size); std::ranges::all_of(other, is_plausible)) entries = other;
+    if (auto other = unpack_entries(buffer, count, size); std::ranges::all_of(other, is_plausible))
+      entries = other;
   }
   return status;
 }
@@ -77,8 +80,8 @@ void ProcessLists::read(Device& d, List list) {
   switch (list) {
     case List::compute:
       status = read_newest_list(d, d->nvmlDeviceGetComputeRunningProcesses_v3,
-                                d->nvmlDeviceGetComputeRunningProcesses_v2, d->nvmlDeviceGetComputeRunningProcesses,
-                                entries);
+                                d->nvmlDeviceGetComputeRunningProcesses_v2,
+                                d->nvmlDeviceGetComputeRunningProcesses, entries);
       break;
     case List::graphics:
       status = read_newest_list(d, d->nvmlDeviceGetGraphicsRunningProcesses_v3,
@@ -124,7 +127,9 @@ void ProcessLists::fill(GpuSample& sample) const {
     for (const nvml::ProcessV2& entry : entries_.at(static_cast<std::size_t>(list))) {
       Process& process = merged[{entry.pid, entry.gpu_instance}];
       process.pid = static_cast<int>(entry.pid);
-      process.type = list != List::graphics ? "compute" : process.type.empty() ? "graphics" : "compute+graphics";
+      process.type = list != List::graphics ? "compute"
+                     : process.type.empty() ? "graphics"
+                                            : "compute+graphics";
       // A process on two lists has its whole memory on each.
       if (entry.memory_bytes != ~0ULL && !process.memory_bytes) {
         process.memory_bytes = static_cast<double>(entry.memory_bytes);

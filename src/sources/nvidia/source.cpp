@@ -38,7 +38,8 @@ class NvmlSource final : public Source {
   }
 
   SourceReport sample(Instant now) override {
-    for (Slot& slot : slots_) slot.resting = slot.guard && !slot.hidden ? slot.guard->hands_off(now) : std::nullopt;
+    for (Slot& slot : slots_)
+      slot.resting = slot.guard && !slot.hidden ? slot.guard->hands_off(now) : std::nullopt;
     // An open NVML holds a GPU awake.
     if (!slots_.empty() && std::ranges::all_of(slots_, is_resting)) {
       shut_down();
@@ -55,10 +56,11 @@ class NvmlSource final : public Source {
     if (running_) return {};
     const auto loaded = nvml::load(libraries_);
     if (!loaded) {
-      return Error{Error::Kind::not_found,
-                   fmt::format("NVIDIA's driver library cannot be loaded ({}). Install the driver's utilities; a "
-                               "container needs to be started with GPU access.",
-                               loaded.error().message)};
+      return Error{
+          Error::Kind::not_found,
+          fmt::format("NVIDIA's driver library cannot be loaded ({}). Install the driver's utilities; a "
+                      "container needs to be started with GPU access.",
+                      loaded.error().message)};
     }
     library_ = *loaded;
     if (const nvml::Status status = library_.nvmlInit_v2(); status != nvml::success) {
@@ -133,7 +135,8 @@ class NvmlSource final : public Source {
 
   SourceReport failed_report(const Error& error) {
     SourceReport report{.problem = error.message, .wants_restart = true};
-    if (slots_.empty() && error.kind == Error::Kind::not_found) report.problem = "NVIDIA's driver is not installed.";
+    if (slots_.empty() && error.kind == Error::Kind::not_found)
+      report.problem = "NVIDIA's driver is not installed.";
     for (Slot& slot : slots_) add(report, slot, unavailable_sample(os::reason_for(error), error.message));
     return report;
   }

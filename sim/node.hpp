@@ -1,0 +1,83 @@
+// A simulated node as plain bytes. gpuscope-sim writes it and the stand-in libraries map it, so a node that
+// is prepared again changes under a running program.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace gpuscope::sim {
+
+struct Text {
+  std::array<char, 96> bytes{};
+
+  Text& operator=(std::string_view text) {
+    bytes.fill('\0');
+    std::ranges::copy(text.substr(0, bytes.size() - 1), bytes.begin());
+    return *this;
+  }
+  std::string_view view() const { return bytes.data(); }
+};
+
+enum class Pattern { idle, burn, training, starved, serving };
+
+struct Job {
+  unsigned pid = 0;
+  Pattern pattern = Pattern::idle;
+  double memory_mib = 0;
+  bool graphics = false;
+  int mig_slot = -1;
+};
+
+struct Mig {
+  Text profile;
+  double id = 0, sms = 0, memory_mib = 0;
+};
+
+// The figures of a GPU model, as sim/models.toml names them. 0 means that the model lacks the feature.
+#define GPUSCOPE_SIM_FIGURES(F)                                                                              \
+  F(architecture)                                                                                            \
+  F(cuda_major)                                                                                              \
+  F(cuda_minor) F(memory_mib) F(reserved_mib) F(idle_watts) F(full_watts) F(limit_watts) F(idle_celsius)     \
+      F(celsius_per_watt) F(thermal_seconds) F(max_celsius) F(slowdown_celsius) F(shutdown_celsius)          \
+          F(margin_only) F(memory_idle_celsius) F(memory_max_celsius) F(idle_mhz) F(busy_mhz) F(max_mhz)     \
+              F(memory_idle_mhz) F(memory_mhz) F(idle_state) F(busy_state) F(fan_percent) F(pcie_generation) \
+                  F(pcie_idle_generation) F(pcie_width) F(pcie_replays) F(nvlinks) F(nvswitch) F(ecc)        \
+                      F(row_remapping) F(gpm) F(mig_slots)
+
+struct Gpu {
+  Text name, uuid, serial, vbios, address;
+  unsigned pci_id = 0, pci_subsystem_id = 0;  // packed as NVML does
+#define GPUSCOPE_SIM_MEMBER(name) double name = 0;
+  GPUSCOPE_SIM_FIGURES(GPUSCOPE_SIM_MEMBER)
+#undef GPUSCOPE_SIM_MEMBER
+  unsigned job_count = 0, mig_count = 0;
+  std::array<Job, 40> jobs;
+  std::array<Mig, 7> migs;
+
+  // Symptoms, which faults set.
+  double extra_celsius = 0;
+  double extra_watts = 0;
+  unsigned error = 0;         // of every call on the GPU
+  unsigned handle_error = 0;  // of opening it
+  unsigned gpm_error = 0;
+  bool listed = true;
+};
+
+struct Node {
+  Text driver;
+  unsigned driver_branch = 0;  // 590
+  unsigned cuda = 0;           // 13010
+  bool wsl = false;
+  unsigned gpu_count = 0;
+
+  // Symptoms, which faults set.
+  unsigned init_error = 0;
+  double start_seconds_per_gpu = 0;
+  bool hangs_at_start = false, hangs = false, crashes = false;
+  unsigned process_entry_bytes = 24;
+
+  std::array<Gpu, 128> gpus;
+};
+
+}  // namespace gpuscope::sim

@@ -1,0 +1,153 @@
+// Field values, and GPM.
+#include <cstdlib>
+#include <optional>
+#include <span>
+
+#include "nvml/driver.hpp"
+
+namespace gpuscope::sim {
+namespace {
+
+// Nothing where the GPU or the driver lacks the field.
+std::optional<double> field_value(const Field& field, const Gpu& gpu, const GpuState& state) {
+  const auto where = [](bool supported, double value) {
+    return supported ? std::optional(value) : std::nullopt;
+  };
+  switch (field.id) {
+    case field_ecc_mode:
+      return where(gpu.memory_mib > 0, gpu.ecc);
+    case field_ecc_corrected:
+    case field_ecc_uncorrected:
+    case field_ecc_lifetime_corrected:
+    case field_ecc_lifetime_uncorrected:
+      return where(gpu.ecc != 0, 0);
+    case field_retired_single_bit:
+    case field_retired_double_bit:
+    case field_retired_pending:
+      return where(gpu.ecc != 0 && gpu.row_remapping == 0, 0);
+    case field_remapped_correctable:
+    case field_remapped_uncorrectable:
+    case field_remap_pending:
+    case field_remap_failure:
+      return where(gpu.row_remapping != 0, 0);
+    case field_memory_temperature:
+      return where(gpu.memory_idle_celsius > 0, read_sensors(gpu, state).memory_celsius);
+    case field_energy:
+      return state.energy_joules * 1000;
+    case field_nvlink_count:
+      return where(gpu.nvlinks > 0, gpu.nvlinks);
+    case field_pcie_replays:
+      return gpu.pcie_replays;
+    case field_nvlink_sent_kib:
+    case field_nvlink_received_kib:
+      return where(gpu.nvlinks > 0,
+                   state.nvlink_bytes / 1024 / (field.scope == all_ones ? 1 : std::max(gpu.nvlinks, 1.0)));
+    case field_shutdown_margin:
+      return where(gpu.margin_only != 0 && since(535), gpu.max_celsius - gpu.shutdown_celsius);
+    case field_pcie_sent_bytes:
+      return where(since(555), std::fmod(state.pcie_sent_bytes, 0x1p32));
+    case field_pcie_received_bytes:
+      return where(since(555), std::fmod(state.pcie_received_bytes, 0x1p32));
+    default:
+      return std::nullopt;
+  }
+}
+
+void fill_field(Field& field, const Gpu& gpu, const GpuState& state) {
+  const auto value = field_value(field, gpu, state);
+  field.status = value ? success : error_not_supported;
+  field.time_us = static_cast<long long>(state.seconds * 1e6);
+  // What a narrow value leaves of the union is junk, so that a reader which ignores the type goes wrong.
+  field.value.as_unsigned_long_long = 0xA5A5A5A5A5A5A5A5;
+  if (!value) return;
+  if (*value < 0) {
+    field.type = value_int;
+    give(&field.value.as_int, *value);
+  } else if (*value < 1000) {
+    field.type = value_unsigned;
+    give(&field.value.as_unsigned, *value);
+  } else {
+    field.type = value_unsigned_long_long;
+    give(&field.value.as_unsigned_long_long, *value);
+  }
+}
+
+struct CounterSample {
+  const Gpu* gpu;
+  double seconds;
+};
+
+std::optional<double> gpm_value(unsigned id, const Load& load) {
+  constexpr double per_mib = 1.0 / (1 << 20);
+  const std::array<std::pair<unsigned, double>, 9> values{{{gpm_engine, load.busy * 100},
+                                                           {gpm_sm, load.sm * 100},
+                                                           {gpm_occupancy, load.occupancy * 100},
+                                                           {gpm_tensor, load.tensor * 100},
+                                                           {gpm_dram, load.dram * 100},
+                                                           {gpm_pcie_sent, load.pcie_sent * per_mib},
+                                                           {gpm_pcie_received, load.pcie_received * per_mib},
+                                                           {gpm_nvlink_sent, load.nvlink * per_mib},
+                                                           {gpm_nvlink_received, load.nvlink * per_mib}}};
+  const auto* found = std::ranges::find(values, id, &std::pair<unsigned, double>::first);
+  return found == values.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace
+
+NVML_FUNCTION nvmlDeviceGetFieldValues(Handle handle, int count, Field* fields) {
+  return on_gpu(__func__, handle, fields, [&](const Target& t) {
+    if (count <= 0) return error_invalid_argument;
+    const GpuState state = t.state();
+    for (Field& field : std::span(fields, static_cast<std::size_t>(count))) fill_field(field, *t.gpu, state);
+    return success;
+  });
+}
+
+NVML_FUNCTION nvmlGpmQueryDeviceSupport(Handle handle, GpmSupport* support) {
+  if (!since(520)) return error_function_not_found;
+  return on_gpu(__func__, handle, support, [&](const Target& t) {
+    return support->version == gpm_support_version ? give(&support->supported, t.gpu->gpm)
+                                                   : error_struct_version;
+  });
+}
+
+NVML_FUNCTION nvmlGpmSampleAlloc(GpmSample* sample) {
+  if (sample == nullptr) return error_invalid_argument;
+  *sample = static_cast<GpmSample>(std::calloc(1, sizeof(CounterSample)));
+  return success;
+}
+
+NVML_FUNCTION nvmlGpmSampleFree(GpmSample sample) {
+  std::free(sample);
+  return sample == nullptr ? error_invalid_argument : success;
+}
+
+NVML_FUNCTION nvmlGpmSampleGet(Handle handle, GpmSample sample) {
+  return on_gpu(__func__, handle, sample, [&](const Target& t) {
+    if (t.gpu->gpm == 0) return error_not_supported;
+    if (t.gpu->gpm_error == success) *reinterpret_cast<CounterSample*>(sample) = {t.gpu, now_seconds()};
+    return t.gpu->gpm_error;
+  });
+}
+
+NVML_FUNCTION nvmlGpmMetricsGet(GpmRequest* request) {
+  if (request == nullptr || request->first == nullptr || request->second == nullptr)
+    return error_invalid_argument;
+  if (request->version != gpm_request_version) return error_struct_version;
+  const auto& first = *reinterpret_cast<const CounterSample*>(request->first);
+  const auto& second = *reinterpret_cast<const CounterSample*>(request->second);
+  if (first.gpu == nullptr || first.gpu != second.gpu || request->count > gpm_metric_limit)
+    return error_invalid_argument;
+  trace(__func__, static_cast<int>(first.gpu - node().gpus.data()));
+  // The counters are refreshed every 100 ms, so samples closer than that can be the same sample.
+  const bool too_close = second.seconds - first.seconds < 0.1;
+  const Load load = too_close ? Load{} : mean_load(*first.gpu, first.seconds, second.seconds);
+  for (GpmMetric& metric : std::span(request->metrics).first(request->count)) {
+    const auto value = gpm_value(metric.id, load);
+    metric.status = value ? success : error_not_supported;
+    metric.value = value.value_or(0);
+  }
+  return success;
+}
+
+}  // namespace gpuscope::sim

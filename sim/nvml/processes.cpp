@@ -1,0 +1,82 @@
+// The lists of processes, and their use of the GPU.
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include "nvml/driver.hpp"
+
+namespace gpuscope::sim {
+namespace {
+
+enum class Kind { compute, graphics, mps };
+
+Status list_processes(const char* function, Handle handle, unsigned* count, void* entries, Kind kind,
+                      int version) {
+  if (!since(version == 3 ? 510 : version == 2 ? 460 : 0)) return error_function_not_found;
+  return on_gpu(function, handle, count, [&](const Target& t) {
+    const auto jobs = std::span(t.gpu->jobs).first(t.gpu->job_count);
+    const auto belongs = [&](const Job& job) {
+      return kind == (job.graphics ? Kind::graphics : Kind::compute);
+    };
+    const auto needed = static_cast<unsigned>(std::ranges::count_if(jobs, belongs));
+    if (std::exchange(*count, needed) < needed) return error_insufficient_size;
+    if (needed > 0 && entries == nullptr) return error_invalid_argument;
+    const std::size_t stride = version == 1   ? sizeof(ProcessV1)
+                               : version == 2 ? sizeof(ProcessV2)
+                                              : node().process_entry_bytes;
+    auto* next = static_cast<char*>(entries);
+    for (const Job& job : jobs) {
+      if (!belongs(job)) continue;
+      const bool in_mig = job.mig_slot >= 0;
+      // Windows manages the memory, so under WSL the driver does not know it.
+      const ProcessV2 entry{
+          job.pid, node().wsl ? ~0ULL : static_cast<unsigned long long>(job.memory_mib) << 20U,
+          in_mig ? static_cast<unsigned>(t.gpu->migs.at(job.mig_slot).id) : all_ones, in_mig ? 0 : all_ones};
+      std::memset(next, 0, stride);
+      std::memcpy(next, &entry, std::min(stride, sizeof entry));
+      next += stride;
+    }
+    return success;
+  });
+}
+
+}  // namespace
+
+#define GPUSCOPE_SIM_PROCESS_LIST(name, kind)                                   \
+  NVML_FUNCTION name(Handle handle, unsigned* count, ProcessV1* entries) {      \
+    return list_processes(__func__, handle, count, entries, kind, 1);           \
+  }                                                                             \
+  NVML_FUNCTION name##_v2(Handle handle, unsigned* count, ProcessV2* entries) { \
+    return list_processes(__func__, handle, count, entries, kind, 2);           \
+  }                                                                             \
+  NVML_FUNCTION name##_v3(Handle handle, unsigned* count, ProcessV2* entries) { \
+    return list_processes(__func__, handle, count, entries, kind, 3);           \
+  }
+
+GPUSCOPE_SIM_PROCESS_LIST(nvmlDeviceGetComputeRunningProcesses, Kind::compute)
+GPUSCOPE_SIM_PROCESS_LIST(nvmlDeviceGetGraphicsRunningProcesses, Kind::graphics)
+GPUSCOPE_SIM_PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses, Kind::mps)
+
+NVML_FUNCTION nvmlDeviceGetProcessUtilization(Handle handle, ProcessUse* samples, unsigned* count,
+                                              unsigned long long since_us) {
+  return on_gpu(__func__, handle, count, [&](const Target& t) {
+    if (t.gpu->mig_count > 0 || node().wsl) return error_not_supported;
+    const unsigned room = *count;
+    *count = t.gpu->job_count;
+    if (samples == nullptr || room < t.gpu->job_count)
+      return *count == 0 ? error_not_found : error_insufficient_size;
+    // One sample a second, of the processes that did something.
+    const double sampled = std::floor(now_seconds());
+    const auto sampled_us = static_cast<unsigned long long>(sampled * 1e6);
+    *count = 0;
+    for (const Job& job : std::span(t.gpu->jobs).first(t.gpu->job_count)) {
+      const Load load = job_load(job, sampled, job.pid);
+      if (load.busy == 0 || sampled_us <= since_us) continue;
+      samples[(*count)++] = {job.pid, sampled_us, static_cast<unsigned>(load.busy * 100),
+                             static_cast<unsigned>(load.memory_busy * 100)};
+    }
+    return *count == 0 ? error_not_found : success;
+  });
+}
+
+}  // namespace gpuscope::sim

@@ -1,0 +1,71 @@
+#include "physics.hpp"
+
+#include <cmath>
+
+namespace gpuscope::sim {
+namespace {
+
+// nvml.h's clock event bits.
+constexpr unsigned event_idle = 0x1, event_power_cap = 0x4, event_hardware = 0x8,
+                   event_software_thermal = 0x20, event_hardware_thermal = 0x40;
+
+double wanted_watts(const Gpu& gpu, const Load& load) {
+  return std::lerp(gpu.idle_watts, gpu.full_watts, load.power);
+}
+
+double drawn_watts(const Gpu& gpu, const Load& load) {
+  const double wanted = wanted_watts(gpu, load);
+  return gpu.limit_watts > 0 ? std::min(wanted, gpu.limit_watts) : wanted;
+}
+
+double settled_celsius(const Gpu& gpu, double watts) {
+  return gpu.idle_celsius + (watts - gpu.idle_watts) * gpu.celsius_per_watt;
+}
+
+}  // namespace
+
+void advance(const Gpu& gpu, GpuState& state, double seconds) {
+  // A new node has been running for an hour.
+  if (state.seconds == 0) state.seconds = seconds - 3600;
+  const double elapsed = seconds - state.seconds;
+  if (elapsed > 0) {
+    const Load load = mean_load(gpu, state.seconds, seconds);
+    const double watts = drawn_watts(gpu, load);
+    state.celsius =
+        std::lerp(settled_celsius(gpu, watts), state.celsius, std::exp(-elapsed / gpu.thermal_seconds));
+    state.energy_joules += watts * elapsed;
+    state.pcie_sent_bytes += load.pcie_sent * elapsed;
+    state.pcie_received_bytes += load.pcie_received * elapsed;
+    state.nvlink_bytes += load.nvlink * elapsed;
+  }
+  state.seconds = seconds;
+}
+
+Sensors read_sensors(const Gpu& gpu, const GpuState& state) {
+  Sensors s{.load = gpu_load(gpu, state.seconds)};
+  s.is_active = std::any_of(gpu.jobs.begin(), gpu.jobs.begin() + gpu.job_count,
+                            [](const Job& job) { return !job.graphics; });
+  s.watts = drawn_watts(gpu, s.load);
+  s.core_mhz = s.is_active ? gpu.busy_mhz : gpu.idle_mhz;
+  s.memory_mhz = s.is_active ? gpu.memory_mhz : gpu.memory_idle_mhz;
+  if (!s.is_active) s.clock_events |= event_idle;
+  if (const double wanted = wanted_watts(gpu, s.load); s.watts < wanted) {
+    s.clock_events |= event_power_cap;
+    s.core_mhz *= std::sqrt(s.watts / wanted);
+  }
+  s.watts += gpu.extra_watts;
+
+  // Slowing down holds a GPU just past the threshold.
+  s.celsius = state.celsius + gpu.extra_celsius;
+  if (gpu.max_celsius > 0 && s.celsius >= gpu.max_celsius) s.clock_events |= event_software_thermal;
+  if (gpu.slowdown_celsius > 0 && s.celsius >= gpu.slowdown_celsius) {
+    s.celsius = gpu.slowdown_celsius + 1;
+    s.clock_events |= event_hardware | event_hardware_thermal;
+    s.core_mhz = std::max(s.core_mhz / 2, gpu.idle_mhz);
+  }
+  // In the H100 captures the memory warms by 11 °C while the core warms by 24.
+  s.memory_celsius = gpu.memory_idle_celsius + 0.46 * (s.celsius - gpu.idle_celsius);
+  return s;
+}
+
+}  // namespace gpuscope::sim

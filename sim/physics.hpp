@@ -1,0 +1,27 @@
+// What a GPU's sensors read: power follows load, heat builds up, and counters advance.
+#pragma once
+
+#include "load.hpp"
+
+namespace gpuscope::sim {
+
+// What outlives a process, in the node's state file. All zeros is a GPU that has not been looked at yet.
+struct GpuState {
+  double seconds = 0;
+  double celsius = 0;
+  double energy_joules = 0;
+  double pcie_sent_bytes = 0, pcie_received_bytes = 0, nvlink_bytes = 0;
+};
+
+void advance(const Gpu& gpu, GpuState& state, double seconds);
+
+struct Sensors {
+  Load load;
+  double watts = 0, celsius = 0, memory_celsius = 0, core_mhz = 0, memory_mhz = 0;
+  unsigned long long clock_events = 0;
+  bool is_active = false;  // a context keeps the clocks up even while no kernel runs
+};
+
+Sensors read_sensors(const Gpu& gpu, const GpuState& state);
+
+}  // namespace gpuscope::sim

@@ -1,0 +1,193 @@
+#include "tool/layout.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+
+namespace gpuscope::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Throws fs::filesystem_error.
+class Tree {
+ public:
+  explicit Tree(fs::path root) : root_(std::move(root)) {}
+
+  void write(const std::string& path, std::string_view content) const {
+    fs::create_directories((root_ / path).parent_path());
+    if (const auto written = os::write_file((root_ / path).string(), content); !written) {
+      throw fs::filesystem_error(written.error().message, std::make_error_code(std::errc::io_error));
+    }
+  }
+
+  void link(const std::string& path, const std::string& target) const {
+    fs::create_directories((root_ / path).parent_path());
+    if (!fs::is_symlink(root_ / path)) fs::create_symlink(target, root_ / path);
+  }
+
+  void remove(const std::string& path) const { fs::remove_all(root_ / path); }
+
+ private:
+  fs::path root_;
+};
+
+struct PciFunction {
+  std::string address;
+  unsigned id;  // packed as NVML does
+  unsigned subsystem_id;
+  unsigned class_code;
+  std::string_view driver;
+};
+
+// Returns the device's folder.
+std::string add_function(const Tree& tree, const std::string& parent, const PciFunction& function) {
+  const std::string folder = parent + "/" + function.address;
+  tree.write(
+      folder + "/uevent",
+      fmt::format(
+          "DRIVER={}\nPCI_CLASS={:X}\nPCI_ID={:04X}:{:04X}\nPCI_SUBSYS_ID={:04X}:{:04X}\nPCI_SLOT_NAME={}\n",
+          function.driver, function.class_code, function.id & 0xFFFFU, function.id >> 16U,
+          function.subsystem_id & 0xFFFFU, function.subsystem_id >> 16U, function.address));
+  tree.link("sys/bus/pci/devices/" + function.address,
+            "../../../" + folder.substr(std::string_view("sys/").size()));
+  return folder;
+}
+
+// A GPU on the root bus has no bridge; one on a low bus sits in a slot of the CPU; a server's sits behind a
+// switch, on the buses just below its own.
+std::string add_bridges(const Tree& tree, std::string_view address) {
+  constexpr unsigned bridge_class = 0x60400;
+  constexpr unsigned intel_root_port = 0x352A8086;
+  constexpr unsigned broadcom_switch = 0xC0301000;
+  const auto parts = split(address, ':');
+  const auto bus = static_cast<unsigned>(parse_hex(parts[1]).value_or(0));
+  const bool has_switch = bus >= 4;
+  const unsigned root_bus = has_switch ? bus - 3 : 0;
+  const auto at = [&](unsigned on_bus, unsigned device) {
+    return fmt::format("{}:{:02x}:{:02x}.0", parts[0], on_bus, device);
+  };
+
+  std::string folder = fmt::format("sys/devices/pci{}:{:02x}", parts[0], root_bus);
+  if (bus > 0)
+    folder = add_function(tree, folder,
+                          {at(root_bus, has_switch ? 1 : bus), intel_root_port, 0, bridge_class, "pcieport"});
+  for (unsigned port = bus - 2; has_switch && port < bus; ++port) {
+    folder = add_function(tree, folder, {at(port, 0), broadcom_switch, 0, bridge_class, "pcieport"});
+  }
+  return folder;
+}
+
+void add_gpus(const Tree& tree, const Description& description) {
+  const auto gpus = description.gpus();
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    const Gpu& gpu = gpus[i];
+    const Slot& slot = description.slots[i];
+    const unsigned class_code = gpu.ecc != 0 ? 0x30200 : 0x30000;
+    const std::string folder = add_function(
+        tree, add_bridges(tree, gpu.address.view()),
+        {std::string(gpu.address.view()), gpu.pci_id, gpu.pci_subsystem_id, class_code, "nvidia"});
+    // Two sockets of 56 cores share a server's GPUs evenly.
+    const bool second_socket = 2 * i >= gpus.size();
+    tree.write(folder + "/numa_node", gpus.size() < 4 ? "-1\n" : second_socket ? "1\n" : "0\n");
+    if (gpus.size() >= 4) tree.write(folder + "/local_cpulist", second_socket ? "56-111\n" : "0-55\n");
+    // The driver lets only GeForce GPUs suspend.
+    tree.write(folder + "/power/control", slot.asleep || gpu.ecc == 0 ? "auto\n" : "on\n");
+    tree.write(folder + "/power/runtime_status", slot.asleep ? "suspended\n" : "active\n");
+    const std::string device_file = fmt::format("dev/nvidia{}", i);
+    slot.has_device_file ? tree.write(device_file, "") : tree.remove(device_file);
+  }
+  // A server's BMC.
+  if (gpus.size() >= 4)
+    add_function(tree, "sys/devices/pci0000:00", {"0000:00:1e.0", 0x20001A03, 0x20001A03, 0x30000, "ast"});
+  tree.write("sys/module/nvidia/version", fmt::format("{}\n", description.node->driver.view()));
+}
+
+void add_processes(const Tree& tree, const Description& description) {
+  constexpr std::size_t first_user_id = 61000;
+  std::vector<std::string> users;
+  std::string accounts;
+  for (const HostProcess& process : description.processes) {
+    const auto user = static_cast<std::size_t>(std::ranges::find(users, process.user) - users.begin());
+    if (user == users.size()) {
+      users.push_back(process.user);
+      accounts += fmt::format("{0}:x:{1}:{1}::/:/bin/false\n", process.user, first_user_id + user);
+    }
+    std::string arguments = process.command + " ";
+    std::ranges::replace(arguments, ' ', '\0');
+    const std::string folder = fmt::format("proc/{}/", process.pid);
+    tree.write(folder + "cmdline", arguments);
+    tree.write(folder + "comm", fmt::format("{:.15}\n", os::base_name(arguments.c_str())));
+    tree.write(folder + "status", fmt::format("Uid:\t{0}\t{0}\t{0}\t{0}\n", first_user_id + user));
+    tree.remove(folder + "fd");
+    tree.link(folder + "fd/3", !process.has_device_open ? "/dev/null"
+                               : description.node->wsl  ? "/dev/dxg"
+                                                        : "/dev/nvidiactl");
+  }
+  tree.write("etc/passwd", accounts);
+}
+
+void write_root(const Tree& tree, const Description& description) {
+  for (const std::string shared :
+       {"sys/block", "sys/class/net", "sys/class/dmi", "sys/devices/system", "sys/fs"}) {
+    tree.link(shared, "/" + shared);
+  }
+  if (description.node->wsl) {
+    tree.write("dev/dxg", "");
+    tree.write("proc/sys/kernel/osrelease", "5.15.153.1-microsoft-standard-WSL2\n");
+  } else {
+    add_gpus(tree, description);
+  }
+  if (description.in_container) {
+    tree.write(".dockerenv", "");
+    // The link must lead somewhere, or the host's own would stand in for it.
+    tree.write("proc/self/ns/pid:[4026532500]", "");
+    tree.link("proc/self/ns/pid", "pid:[4026532500]");
+  }
+  add_processes(tree, description);
+}
+
+// Never truncated: a library may have it mapped.
+void write_node(const fs::path& path, const Node& node) {
+  std::ofstream file(path, fs::exists(path) ? std::ios::binary | std::ios::in : std::ios::binary);
+  file.write(reinterpret_cast<const char*>(&node), sizeof node).flush();
+  if (!file) throw fs::filesystem_error("cannot write", path, std::make_error_code(std::errc::io_error));
+}
+
+// Each build of the simulator, and each set of faults, leaves a folder behind.
+void remove_old_layouts(const fs::path& parent) {
+  const auto cutoff = std::min(fs::last_write_time(os::executable_path()),
+                               fs::file_time_type::clock::now() - std::chrono::days(7));
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(parent, ignored)) {
+    if (fs::exists(entry.path() / "node", ignored) && entry.last_write_time(ignored) < cutoff)
+      fs::remove_all(entry, ignored);
+  }
+}
+
+}  // namespace
+
+Result<> lay_out(const Description& description, const std::string& folder) try {
+  // A new folder appears whole or not at all, since another command may be preparing the same one.
+  const bool is_new = !fs::exists(folder + "/node");
+  const fs::path target = is_new ? fmt::format("{}.{}", folder, os::process_id()) : folder;
+  write_root(Tree(target / "root"), description);
+  write_node(target / "node", *description.node);
+  if (!is_new) return {};
+  std::error_code lost_race;
+  fs::rename(target, folder, lost_race);
+  if (lost_race) fs::remove_all(target);
+  remove_old_layouts(target.parent_path());
+  return {};
+} catch (const fs::filesystem_error& error) {
+  return failure(
+      fmt::format("cannot lay the simulated node out in {}: {}. Choose another folder with --state-dir.",
+                  folder, error.code().message()));
+}
+
+}  // namespace gpuscope::sim

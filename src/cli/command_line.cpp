@@ -1,0 +1,112 @@
+#include "cli/command_line.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include "base/text.hpp"
+#include "base/unicode.hpp"
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "os/terminal.hpp"
+#include "sampling/protocol.hpp"
+#include "sampling/source_worker.hpp"
+#include "worker/worker.hpp"
+
+namespace gpuscope {
+namespace {
+
+constexpr int exit_bad_usage = 2;
+constexpr int exit_not_done = 3;
+
+constexpr auto commands = std::to_array<Command>({
+    {"status", "What the GPUs are doing now, and for whom",
+     "  gpuscope status\n  gpuscope status --gpu 0,1 --json\n  gpuscope status --simulate h100x8-busy",
+     define_status},
+    {"profile", "What is in this machine: hardware, links and software",
+     "  gpuscope profile\n  gpuscope profile -o machine.html -o machine.json", define_profile},
+    {"monitor", "Serve a live dashboard, an API and Prometheus metrics",
+     "  gpuscope monitor\n  gpuscope monitor --listen 0.0.0.0:9400 --public\n"
+     "  kill -USR1 PID   # let go of the driver for a GPU reset; -USR2 picks it up",
+     define_monitor},
+    {"metrics", "What each figure means, and how it is measured",
+     "  gpuscope metrics\n  gpuscope metrics busy_percent", define_metrics},
+});
+
+std::string overview() {
+  std::string text =
+      "gpuscope tells you what is in a GPU machine and what it is doing.\n\nUsage: gpuscope COMMAND "
+      "[FLAGS]\n\n";
+  for (const Command& command : commands) text += fmt::format("  {:<9}{}\n", command.name, command.summary);
+  return text +
+         "\n`gpuscope COMMAND --help` lists a command's flags; `gpuscope --version` gives the version.\n";
+}
+
+Error unknown_command(const std::string& word) {
+  std::vector<std::string> names;
+  for (const Command& command : commands) names.emplace_back(command.name);
+  if (word.starts_with('-')) {
+    return bad_input(
+        fmt::format("'{}' comes before any command. Flags go after one of: {}.", word, join(names, ", ")));
+  }
+  return bad_input(fmt::format("unknown command '{}'.{} The commands are {}.", word, suggestion(word, names),
+                               join(names, ", ")));
+}
+
+Error unknown_argument(const CLI::App& app, const std::string& word) {
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+  }
+  const std::string flag = word.substr(0, word.find('='));
+  return bad_input(fmt::format("{} '{}'.{} See `{} --help`.",
+                               word.starts_with('-') ? "unknown flag" : "unexpected argument", flag,
+                               suggestion(flag, flags), app.get_name()));
+}
+
+// Only the command that was asked for is set up, which keeps start-up short.
+Result<int> run_command(const Command& command, std::vector<std::string> arguments) {
+  CLI::App app(std::string(command.summary) + ".", fmt::format("gpuscope {}", command.name));
+  app.footer(fmt::format("Examples:\n{}", command.examples))->allow_extras();
+  const Action action = command.define(app);
+  try {
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    return print(app.help());
+  } catch (const CLI::Error& error) {
+    return bad_input(fmt::format("{}. See `{} --help`.", error.what(), app.get_name()));
+  }
+  if (const auto extra = app.remaining(); !extra.empty()) return unknown_argument(app, extra.front());
+  return action();
+}
+
+Result<int> dispatch(std::vector<std::string> arguments) {
+  if (arguments.empty()) {
+    os::write_error(overview());
+    return exit_bad_usage;
+  }
+  const std::string word = arguments.front();
+  arguments.erase(arguments.begin());
+  if (word == worker_command && arguments == std::vector{std::string(sampling_job)}) {
+    serve_source();
+    return 0;
+  }
+  if (word == "--version") return print("gpuscope " GPUSCOPE_VERSION "\n");
+  if (word == "help" && !arguments.empty()) return dispatch({arguments.front(), "--help"});
+  if (word == "--help" || word == "-h" || word == "help") return print(overview());
+  const auto* command = std::ranges::find(commands, word, &Command::name);
+  return command == commands.end() ? unknown_command(word) : run_command(*command, std::move(arguments));
+}
+
+}  // namespace
+
+int run_command_line(std::vector<std::string> arguments) {
+  const Result<int> outcome = dispatch(std::move(arguments));
+  if (outcome) return *outcome;
+  os::write_error("gpuscope: " + printable(outcome.error().message) + "\n");
+  return outcome.error().kind == Error::Kind::bad_input ? exit_bad_usage : exit_not_done;
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,12 @@
+// From the command line to an exit code.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gpuscope {
+
+// The arguments are those after the program's name.
+int run_command_line(std::vector<std::string> arguments);
+
+}  // namespace gpuscope

@@ -1,0 +1,26 @@
+// The flags that say which machine a command looks at.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "config/config.hpp"
+#include "sampling/settings.hpp"
+
+namespace gpuscope {
+
+struct MachineFlags {
+  std::string gpus;
+  std::string sysroot;
+  std::string simulate;
+  std::vector<std::string> faults;
+  std::string config;
+  std::string state_directory;
+
+  void define(CLI::App& command);
+  // Runs the action with the machine and the settings, unless `--fault list` was asked for.
+  Result<int> with_machine(const std::function<Result<int>(const Machine&, Config&)>& action) const;
+};
+
+}  // namespace gpuscope
