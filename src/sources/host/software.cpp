@@ -74,15 +74,48 @@ std::string wheel_version(const os::Sysroot& root, const std::string& prefix, st
   return "";
 }
 
-std::string library_version(const os::Sysroot& root, const Folders& prefixes, std::string_view library) {
-  const std::string stem = fmt::format("lib{}.so.", library);
+// The value of "#define NAME 123" in one of the prefix's headers.
+std::optional<std::int64_t> defined_number(const os::Sysroot& root, const std::string& prefix, std::string_view file,
+                                           std::string_view name) {
+  for (const char* folder : {"include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"}) {
+    const std::string header = root.read(fmt::format("{}/{}/{}", prefix, folder, file)).value_or("");
+    const std::string lead = fmt::format("#define {} ", name);
+    const std::size_t at = header.find(lead);
+    if (at == std::string::npos) continue;
+    return parse_integer(leading_version(trim(std::string_view(header).substr(at + lead.size()))));
+  }
+  return std::nullopt;
+}
+
+struct VersionedLibrary {
+  std::string_view name;
+  std::string_view header;
+  std::array<std::string_view, 3> macros;
+};
+
+constexpr VersionedLibrary cudnn_library{"cudnn", "cudnn_version.h", {"CUDNN_MAJOR", "CUDNN_MINOR", "CUDNN_PATCHLEVEL"}};
+constexpr VersionedLibrary nccl_library{"nccl", "nccl.h", {"NCCL_MAJOR", "NCCL_MINOR", "NCCL_PATCH"}};
+
+// For a library whose file name has only the major version.
+std::string header_version(const os::Sysroot& root, const std::string& prefix, const VersionedLibrary& library,
+                           const std::string& major) {
+  std::vector<std::string> parts;
+  for (const std::string_view macro : library.macros) {
+    if (const auto number = defined_number(root, prefix, library.header, macro)) parts.push_back(std::to_string(*number));
+  }
+  return parts.size() == library.macros.size() && parts[0] == major ? join(parts, ".") : major;
+}
+
+std::string library_version(const os::Sysroot& root, const Folders& prefixes, const VersionedLibrary& library) {
+  const std::string stem = fmt::format("lib{}.so.", library.name);
   for (const std::string& folder : folders_in(root, "LD_LIBRARY_PATH")) {
     if (auto version = version_in_names(root.list(folder), stem); contains(version, ".")) return version;
   }
   for (const std::string& prefix : prefixes) {
-    if (auto version = wheel_version(root, prefix, library); !version.empty()) return version;
+    if (auto version = wheel_version(root, prefix, library.name); !version.empty()) return version;
     for (const char* folder : {"/lib64", "/lib", "/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu"}) {
-      if (auto version = version_in_names(root.list(prefix + folder), stem); !version.empty()) return version;
+      const std::string version = version_in_names(root.list(prefix + folder), stem);
+      if (!version.empty()) return contains(version, ".") ? version : header_version(root, prefix, library, version);
     }
   }
   return "";
@@ -97,16 +130,8 @@ std::string toolkit_version(const os::Sysroot& root, const std::string& prefix) 
   if (const std::string_view lead = "CUDA Version "; old.starts_with(lead)) {
     return leading_version(old.substr(lead.size()));
   }
-  for (const char* folder : {"/include", "/targets/x86_64-linux/include", "/targets/sbsa-linux/include"}) {
-    const std::string header = root.read(prefix + folder + "/cuda_runtime_api.h").value_or("");
-    const std::string_view macro = "#define CUDART_VERSION";
-    const std::size_t at = header.find(macro);
-    if (at == std::string::npos) continue;
-    const auto number =
-        parse_integer(leading_version(trim(std::string_view(header).substr(at + macro.size()))));
-    if (number) return fmt::format("{}.{}", *number / 1000, *number % 1000 / 10);
-  }
-  return "";
+  const auto number = defined_number(root, prefix, "cuda_runtime_api.h", "CUDART_VERSION");
+  return number ? fmt::format("{}.{}", *number / 1000, *number % 1000 / 10) : "";
 }
 
 std::vector<std::string> opencl_implementations(const os::Sysroot& root) {
@@ -125,8 +150,8 @@ void add_installed_software(const os::Sysroot& root, Software& software) {
   for (const std::string& prefix : prefixes) {
     if (software.cuda_toolkit.empty()) software.cuda_toolkit = toolkit_version(root, prefix);
   }
-  software.cudnn = library_version(root, prefixes, "cudnn");
-  software.nccl = library_version(root, prefixes, "nccl");
+  software.cudnn = library_version(root, prefixes, cudnn_library);
+  software.nccl = library_version(root, prefixes, nccl_library);
   Folders rocm = folders_in(root, "ROCM_PATH");
   rocm.emplace_back("opt/rocm");
   for (const std::string& folder : rocm) {

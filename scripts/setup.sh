@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# Installs what is missing, and builds. Sourced by ./run, ./run-tests, .ci/ and bench/.
+# All of it writes to standard error, which leaves standard output to gpuscope.
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() { echo "$*" >&2; }
+die() {
+  say "$*"
+  exit 3
+}
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "This needs root, and there is no sudo. Ask an administrator to run: $*"
+  fi
+}
+
+# need THING=PACKAGE...: a thing is a command, or a header if it holds a dot or a slash.
+need() {
+  local pair thing missing=()
+  for pair in "$@"; do
+    thing=${pair%=*}
+    case $thing in
+      /*) [ -e "$thing" ] ;;
+      *.h | *.hpp) [ -e "/usr/include/$thing" ] || [ -e "/usr/local/include/$thing" ] ;;
+      *) command -v "$thing" >/dev/null || [ -x "/usr/sbin/$thing" ] ;;
+    esac || missing+=("${pair#*=}")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  command -v apt-get >/dev/null || die "Install these, by their Debian names, and run this again: ${missing[*]}"
+  say "Installing: ${missing[*]}"
+  # A broken third-party source fails the update, and need not stop the installation.
+  as_root apt-get update -qq >&2 || true
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null ||
+    die "Could not install them. gpuscope builds on Debian 12, Ubuntu 24.04 and later."
+}
+
+need_build_tools() {
+  need g++=g++ cmake=cmake ninja=ninja-build ccache=ccache node=nodejs npm=npm \
+    /etc/ssl/certs/ca-certificates.crt=ca-certificates boost/beast.hpp=libboost-dev CLI/CLI.hpp=libcli11-dev \
+    nlohmann/json.hpp=nlohmann-json3-dev fmt/core.h=libfmt-dev toml++/toml.h=libtomlplusplus-dev
+  [ "$(g++ -dumpversion | cut -d. -f1)" -ge 12 ] || [ -n "${CXX:-}" ] ||
+    die "g++ 12 or later is needed, and this is $(g++ -dumpversion). Name a newer one in CXX."
+  [ "$(node -p 'parseInt(process.versions.node)')" -ge 18 ] ||
+    die "Node.js 18 or later is needed to bundle the dashboard, and this is $(node --version)."
+}
+
+# need_npm_packages build|all
+need_npm_packages() {
+  local stamp="$project/web/node_modules/.installed" sum flags=()
+  sum=$(sha256sum <"$project/web/package-lock.json")
+  case $(cat "$stamp" 2>/dev/null) in "all $sum" | "$1 $sum") return 0 ;; esac
+  [ "$1" = all ] || flags=(--omit=dev)
+  say "Installing the dashboard's npm packages into web/node_modules"
+  (cd "$project/web" && npm ci --no-audit --no-fund --loglevel=error "${flags[@]}") >&2
+  echo "$1 $sum" >"$stamp"
+}
+
+# build release|test: quiet when there is nothing to do.
+build() {
+  local folder=$project/build jobs memory_jobs
+  [ "$1" = release ] || folder=$folder/$1
+  if [ ! -e "$folder/build.ninja" ]; then
+    say "Building the $1 preset. The first time takes a few minutes."
+    (cd "$project" && cmake --preset "$1" --log-level=WARNING >/dev/null)
+  fi
+  # A compiler can take over a gigabyte.
+  jobs=$(nproc)
+  memory_jobs=$(awk '/^MemAvailable:/ { print int($2 / 1500000) + 1 }' /proc/meminfo)
+  [ "${memory_jobs:-$jobs}" -ge "$jobs" ] || jobs=$memory_jobs
+  ninja -C "$folder" -j "$jobs" |
+    { grep --line-buffered -vE '^ninja: (Entering|no work)|Re-checking globbed' >&2 || true; }
+}
