@@ -1,4 +1,5 @@
-// Compiles only if gpuscope's NVML declarations match NVIDIA's header in every constant, layout and signature.
+// Compiles only if gpuscope's NVML declarations match NVIDIA's header in every constant, layout and
+// signature.
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>
 
@@ -15,8 +16,8 @@ static_assert(ours::TemperatureMargin().version == nvmlMarginTemperature_v1);
 
 // Whether one of our types can stand for one of theirs. A struct can only once it is listed below.
 template <class Ours, class Theirs>
-constexpr bool stands_for = std::is_same_v<Ours, Theirs> ||
-                            (std::is_same_v<Ours, unsigned> && std::is_enum_v<Theirs>);
+constexpr bool stands_for =
+    std::is_same_v<Ours, Theirs> || (std::is_same_v<Ours, unsigned> && std::is_enum_v<Theirs>);
 template <class Ours, class Theirs>
 constexpr bool stands_for<Ours*, Theirs*> = stands_for<Ours, Theirs>;
 template <class Ours, class Theirs, std::size_t count>
@@ -29,14 +30,14 @@ template <>
 constexpr bool stands_for<ours::GpmSample, nvmlGpmSample_t> = true;
 static_assert(sizeof(nvmlReturn_t) == sizeof(ours::Status) && sizeof(nvmlClockType_t) == sizeof(unsigned));
 
-#define STRUCT(Ours, Theirs) \
-  template <> \
-  constexpr bool stands_for<ours::Ours, Theirs> = true; \
+#define STRUCT(Ours, Theirs)                                                                     \
+  template <>                                                                                    \
+  constexpr bool stands_for<ours::Ours, Theirs> = true;                                          \
   static_assert(sizeof(ours::Ours) == sizeof(Theirs) && alignof(ours::Ours) == alignof(Theirs)); \
-  namespace of_##Ours { \
-    using A = ours::Ours; \
-    using B = Theirs; \
-  } \
+  namespace of_##Ours {                                                                          \
+    using A = ours::Ours;                                                                        \
+    using B = Theirs;                                                                            \
+  }                                                                                              \
   namespace of_##Ours
 #define PLACE(a, b) static_assert(offsetof(A, a) == offsetof(B, b) && sizeof(A{}.a) == sizeof(B{}.b), #b);
 #define FIELD(a, b) PLACE(a, b) static_assert(stands_for<decltype(A{}.a), decltype(B{}.b)>, #b);
@@ -84,5 +85,7 @@ STRUCT(GpmRequest, nvmlGpmMetricsGet_t) {
 }
 // clang-format on
 
-#define SAME_FUNCTION(name, ...) static_assert(stands_for<ours::Status(__VA_ARGS__), decltype(name)>, #name);
+namespace gpuscope::nvml {
+#define SAME_FUNCTION(name, ...) static_assert(stands_for<Status(__VA_ARGS__), decltype(::name)>, #name);
 GPUSCOPE_NVML_FUNCTIONS(SAME_FUNCTION)
+}  // namespace gpuscope::nvml

@@ -75,8 +75,8 @@ std::string wheel_version(const os::Sysroot& root, const std::string& prefix, st
 }
 
 // The value of "#define NAME 123" in one of the prefix's headers.
-std::optional<std::int64_t> defined_number(const os::Sysroot& root, const std::string& prefix, std::string_view file,
-                                           std::string_view name) {
+std::optional<std::int64_t> defined_number(const os::Sysroot& root, const std::string& prefix,
+                                           std::string_view file, std::string_view name) {
   for (const char* folder : {"include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"}) {
     const std::string header = root.read(fmt::format("{}/{}/{}", prefix, folder, file)).value_or("");
     const std::string lead = fmt::format("#define {} ", name);
@@ -93,20 +93,23 @@ struct VersionedLibrary {
   std::array<std::string_view, 3> macros;
 };
 
-constexpr VersionedLibrary cudnn_library{"cudnn", "cudnn_version.h", {"CUDNN_MAJOR", "CUDNN_MINOR", "CUDNN_PATCHLEVEL"}};
+constexpr VersionedLibrary cudnn_library{
+    "cudnn", "cudnn_version.h", {"CUDNN_MAJOR", "CUDNN_MINOR", "CUDNN_PATCHLEVEL"}};
 constexpr VersionedLibrary nccl_library{"nccl", "nccl.h", {"NCCL_MAJOR", "NCCL_MINOR", "NCCL_PATCH"}};
 
 // For a library whose file name has only the major version.
-std::string header_version(const os::Sysroot& root, const std::string& prefix, const VersionedLibrary& library,
-                           const std::string& major) {
+std::string header_version(const os::Sysroot& root, const std::string& prefix,
+                           const VersionedLibrary& library, const std::string& major) {
   std::vector<std::string> parts;
   for (const std::string_view macro : library.macros) {
-    if (const auto number = defined_number(root, prefix, library.header, macro)) parts.push_back(std::to_string(*number));
+    if (const auto number = defined_number(root, prefix, library.header, macro))
+      parts.push_back(std::to_string(*number));
   }
   return parts.size() == library.macros.size() && parts[0] == major ? join(parts, ".") : major;
 }
 
-std::string library_version(const os::Sysroot& root, const Folders& prefixes, const VersionedLibrary& library) {
+std::string library_version(const os::Sysroot& root, const Folders& prefixes,
+                            const VersionedLibrary& library) {
   const std::string stem = fmt::format("lib{}.so.", library.name);
   for (const std::string& folder : folders_in(root, "LD_LIBRARY_PATH")) {
     if (auto version = version_in_names(root.list(folder), stem); contains(version, ".")) return version;
@@ -115,7 +118,8 @@ std::string library_version(const os::Sysroot& root, const Folders& prefixes, co
     if (auto version = wheel_version(root, prefix, library.name); !version.empty()) return version;
     for (const char* folder : {"/lib64", "/lib", "/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu"}) {
       const std::string version = version_in_names(root.list(prefix + folder), stem);
-      if (!version.empty()) return contains(version, ".") ? version : header_version(root, prefix, library, version);
+      if (!version.empty())
+        return contains(version, ".") ? version : header_version(root, prefix, library, version);
     }
   }
   return "";
