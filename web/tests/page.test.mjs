@@ -30,10 +30,10 @@ pageTest("eight GPUs have cards, and charts that draw and advance", busy, async 
 });
 
 pageTest("the cursor is shared, and legends read the values under it", busy, async (page, server) => {
-  await waitForLines(page, "power_watts", 8);
+  await waitForLines(page, "power_watts", 12);
   // After a reload these points come from the server's history, so they can be compared with it.
   await page.reload();
-  await waitForLines(page, "power_watts", 8);
+  await waitForLines(page, "power_watts", 12);
   const { time_ms, series } = await server.get("history?metric=power_watts&seconds=300");
   // Frozen, so that the charts do not slide from under the cursor.
   server.signal("SIGSTOP");
@@ -41,10 +41,11 @@ pageTest("the cursor is shared, and legends read the values under it", busy, asy
 
   const area = chart(page, "busy_percent").locator(".u-over");
   const { width } = await area.boundingBox();
-  await area.hover({ position: { x: width - 5, y: 30 } });
+  const ageMs = time_ms.at(-1) - time_ms[3];
+  await area.hover({ position: { x: width * (1 - ageMs / 300_000), y: 30 } });
   const time = await chart(page, "power_watts").locator("time").innerText();
   assert.equal(await chart(page, "busy_percent").locator("time").innerText(), time);
-  const row = time_ms.findIndex((ms) => new Date(ms).toTimeString().startsWith(time));
+  const row = time_ms.findLastIndex((ms) => new Date(ms).toTimeString().startsWith(time));
   assert.deepEqual(
     await chart(page, "power_watts").locator(".legend b").allInnerTexts(),
     series.map(({ values }) => `${values[row].toFixed(0)} W`),
@@ -118,6 +119,7 @@ pageTest("the profile shows the system, the GPUs and their topology", busy, asyn
   await page.getByRole("link", { name: "Profile" }).click();
   await page.getByRole("region", { name: "Software" }).getByText(software.nvidia_driver).waitFor();
   await card(page, 7).getByText(gpus[7].uuid).waitFor();
+  assert.match(await card(page, 7).innerText(), /18 of 18 active.*132\sSMs/s);
   assert.equal(await page.getByRole("cell", { name: "NV18" }).count(), 8 * 7);
 });
 

@@ -61,7 +61,7 @@ export function createPlot(parent: HTMLElement, { unit, colours, extent, onCurso
     width: parent.clientWidth,
     height: heightPx,
     ms: 1,
-    padding: [8, 14, 0, 0],
+    padding: [8, 18, 0, 0],
     legend: { show: false },
     cursor: {
       y: false,

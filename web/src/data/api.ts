@@ -28,18 +28,18 @@ export interface MigInstance {
   memory_total_bytes: number | null;
 }
 
-interface GpuIdentity {
+interface GpuBasics {
   index: number;
   vendor: string;
   name: string | null;
   uuid: string | null;
   pci_address: string | null;
   unified_memory: boolean;
-}
-
-export interface Gpu extends GpuIdentity, Readings {
   unavailable: Reason | null;
   note: string | null;
+}
+
+export interface Gpu extends GpuBasics, Readings {
   clock_events: { id: string; title: string; abnormal: boolean }[];
   processes_missing: Reason | null;
   processes: Process[];
@@ -86,7 +86,15 @@ export interface MetricHistory {
   series: { gpu: number | null; values: (number | null)[] }[];
 }
 
-export interface GpuProfile extends GpuIdentity {
+export interface Spec extends Record<
+  "sm_count" | "memory_gb_per_second" | "fp32_tflops" | "bf16_tflops" | "power_watts",
+  number | null
+> {
+  /** The keys of the figures that no source confirmed. */
+  unverified: string[];
+}
+
+export interface GpuProfile extends GpuBasics {
   serial: string | null;
   pci_id: string | null;
   kernel_driver: string | null;
@@ -106,14 +114,7 @@ export interface GpuProfile extends GpuIdentity {
     number | null
   > | null;
   topology: (string | null)[] | null;
-  spec:
-    | ({ model: string } & Partial<
-        Record<
-          "sm_count" | "memory_gb_per_second" | "fp32_tflops" | "bf16_tflops" | "power_watts",
-          number | null
-        >
-      >)
-    | null;
+  spec: Spec | null;
 }
 
 export interface Profile {

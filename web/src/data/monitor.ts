@@ -50,12 +50,15 @@ export function useMonitor(): Omit<Monitor, "status"> & { status: Status | undef
     [history],
   );
 
+  // A GPU that appears takes its place in PCI order and renumbers those after it, so history loads again.
+  const gpuList = status?.gpus.map((gpu) => gpu.pci_address ?? gpu.uuid).join();
   const loadHistory = useCallback(
     async (signal: AbortSignal) => {
       const documents = await Promise.all(charted.map((id) => getHistory(id, rangeSeconds, signal)));
       if (!signal.aborted) history.load(documents);
     },
-    [charted, history, rangeSeconds],
+    // eslint-disable-next-line react-hooks/exhaustive-deps
+    [charted, history, rangeSeconds, gpuList],
   );
   const { error: historyError } = useRequest(live ? loadHistory : null);
 

@@ -16,7 +16,7 @@ const mostFullSizeCards = 16;
 function NoGpu({ notes }: { notes: string[] }) {
   return (
     <section class="panel no-gpu" aria-label="No GPU">
-      <h2>No GPU was found</h2>
+      <h2>No GPU to show</h2>
       {notes.map((note) => (
         <p key={note}>{note}</p>
       ))}

@@ -16,6 +16,8 @@ export function Sparkline({ history, gpu }: { history: History; gpu: number }) {
     else runs.at(-1)!.push([Math.round(timesMs[row]! - startMs), Math.round(100 - value)]);
   }
   const drawn = runs.filter((run) => run.length > 1);
+  // Its baseline alone would read as 0%.
+  if (drawn.length === 0) return null;
   const line = (run: [number, number][]) => `M${run.join(" ")}`;
 
   return (

@@ -1,7 +1,7 @@
 // What is in the machine.
 import { useCallback } from "preact/hooks";
 
-import { getProfile, type GpuProfile, type Profile } from "../data/api";
+import { getProfile, type GpuProfile, type Profile, type Spec } from "../data/api";
 import type { Monitor } from "../data/monitor";
 import { useRequest } from "../data/use-request";
 import { formatQuantity, plural } from "../ui/format";
@@ -14,8 +14,6 @@ type Fact = [title: string, value: string | number | null | undefined];
 
 const list = (...parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join(", ");
 const bytes = (value: number | null) => (value === null ? null : formatQuantity(value, "B"));
-const withUnit = (value: number | null | undefined, unit: string) =>
-  value == null ? null : `${value} ${unit}`;
 
 function systemFacts({ system }: Profile): Fact[] {
   const count = (value: number | null, noun: string) => value !== null && plural(value, noun);
@@ -60,16 +58,35 @@ function pcie(generation: number | null | undefined, width: number | null | unde
   return [generation != null && `Gen ${generation}`, width != null && `x${width}`].filter(Boolean).join(" ");
 }
 
+function published(spec: Spec, vendor: string) {
+  const figures = [
+    ["sm_count", vendor === "nvidia" ? "SMs" : "compute units"],
+    ["memory_gb_per_second", "GB/s"],
+    ["fp32_tflops", "TFLOP/s FP32"],
+    ["bf16_tflops", "TFLOP/s BF16"],
+    ["power_watts", "W"],
+  ] as const;
+  return list(
+    ...figures.map(
+      ([key, unit]) =>
+        spec[key] !== null &&
+        `${spec[key]}\u00a0${unit}${spec.unverified.includes(key) ? " (unverified)" : ""}`,
+    ),
+  );
+}
+
 function gpuFacts({ link, spec, ...gpu }: GpuProfile): Fact[] {
   const fastest = pcie(link?.pcie_generation_max, link?.pcie_width_max);
   return [
+    ["Unavailable", gpu.unavailable],
+    ["Note", gpu.note],
     ["Architecture", list(gpu.architecture, gpu.compute_capability)],
     ["Memory", list(bytes(gpu.memory_total_bytes), gpu.unified_memory && "shared with the CPU")],
     ["PCI", list(gpu.pci_address, gpu.pci_id)],
     ["PCIe link", list(pcie(link?.pcie_generation, link?.pcie_width), fastest && `at most ${fastest}`)],
     [
       "NVLinks",
-      link?.nvlink_links ? list(`${link.nvlink_links}`, withUnit(link.nvlink_links_active, "active")) : null,
+      link?.nvlink_links ? `${link.nvlink_links_active ?? "?"} of ${link.nvlink_links} active` : null,
     ],
     ["NUMA node", gpu.numa_node],
     ["Nearest CPUs", gpu.cpu_affinity],
@@ -77,17 +94,7 @@ function gpuFacts({ link, spec, ...gpu }: GpuProfile): Fact[] {
     ["Firmware", gpu.firmware],
     ["Serial", gpu.serial],
     ["UUID", gpu.uuid],
-    [
-      "Published",
-      spec &&
-        list(
-          withUnit(spec.sm_count, gpu.vendor === "nvidia" ? "SMs" : "compute units"),
-          withUnit(spec.memory_gb_per_second, "GB/s"),
-          withUnit(spec.fp32_tflops, "TFLOP/s FP32"),
-          withUnit(spec.bf16_tflops, "TFLOP/s BF16"),
-          withUnit(spec.power_watts, "W"),
-        ),
-    ],
+    ["Published", spec && published(spec, gpu.vendor)],
   ];
 }
 
