@@ -53,7 +53,8 @@ TEST(Monitor, ServesEveryRoute) {
   EXPECT_EQ(get("/api/v1/history?metric=fan").status, 400);
   EXPECT_TRUE(eventually([&] {
     const json history = json::parse(get("/api/v1/history?metric=memory_used_bytes&seconds=60").body);
-    return history["series"].at(0)["values"].back() == 71240.0 * (1 << 20);
+    const json& newest = history["series"].at(0)["values"].back();
+    return newest.is_number() && newest.get<float>() == 71240.0F * (1 << 20);
   }));
   const std::string metrics = get("/metrics").body;
   EXPECT_THAT(metrics, HasSubstr("\ngpuscope_simulated 1\n"));
