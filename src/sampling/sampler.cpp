@@ -84,14 +84,18 @@ void Sampler::finish() {
 void Sampler::start_sources(Instant now) {
   const bool has_nvml = !machine_.nvml_libraries.empty();
   const bool nvml_due = has_nvml && nvml_.wants_start(now);
-  const bool sysfs_due = sysfs_.wants_start(now) && (now >= next_scan_ || !sysfs_.report().gpus.empty());
+  // A source that has had no devices so far waits for the next scan of the bus.
+  const bool had_sysfs_gpus = !sysfs_.report().gpus.empty();
+  const bool sysfs_due = sysfs_.wants_start(now) && (had_sysfs_gpus || nvml_due || now >= next_scan_);
   if (!nvml_due && !sysfs_due) return;
 
   pci_ = scan_pci(machine_.root);
   next_scan_ = now + rescan_period;
   if (nvml_due) nvml_.start(gpus_where(pci_.gpus, read_through_nvml));
   if (auto gpus = gpus_where(pci_.gpus, read_through_sysfs); sysfs_due) {
-    if (!gpus.empty() || has_platform_accelerators(machine_.root)) sysfs_.start(std::move(gpus));
+    if (had_sysfs_gpus || !gpus.empty() || has_platform_accelerators(machine_.root)) {
+      sysfs_.start(std::move(gpus));
+    }
   }
   capture_.inventory.system.hostname = read_hostname(machine_.root);
 
