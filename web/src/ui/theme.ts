@@ -5,6 +5,7 @@ export type Theme = "light" | "dark";
 
 const storageKey = "gpuscope.theme";
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+const systemTheme = (): Theme => (systemIsDark.matches ? "dark" : "light");
 const paletteSize = 8;
 
 // A browser that blocks site data throws on any use of localStorage; the choice then lasts for the visit.
@@ -27,10 +28,12 @@ function storeTheme(theme: Theme | null) {
 }
 
 export function useTheme(): [Theme, toggle: () => void] {
-  const [system, setSystem] = useState<Theme>(systemIsDark.matches ? "dark" : "light");
+  // Not read at each render: Chromium drops the change event if `matches` is read just before it.
+  const [system, setSystem] = useState(systemTheme);
   const [chosen, setChosen] = useState(storedTheme);
   useEffect(() => {
-    const follow = () => setSystem(systemIsDark.matches ? "dark" : "light");
+    const follow = () => setSystem(systemTheme());
+    follow();
     systemIsDark.addEventListener("change", follow);
     return () => systemIsDark.removeEventListener("change", follow);
   }, []);
