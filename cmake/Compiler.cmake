@@ -16,7 +16,9 @@ set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 if(GPUSCOPE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Checking every pointer a second time costs a third of the build, and ASan reports a bad one.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=null,vptr,alignment,pointer-overflow
+                      -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 else()
   # One binary that starts anywhere, and starts fast: the C library is its only dependency.

@@ -125,7 +125,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // Closing with unread input would reset the connection, and the client might never see the response.
   static void finish(Connection& self) {
     ErrorCode ignored;
-    self.socket_.shutdown(tcp::socket::shutdown_send, ignored);  // NOLINT(bugprone-unused-return-value)
+    self.socket_.shutdown(tcp::socket::shutdown_send, ignored);
     self.set_deadline(std::chrono::seconds(1));
     self.discard_input();
   }
