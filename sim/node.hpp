@@ -38,7 +38,8 @@ struct Mig {
 #define GPUSCOPE_SIM_FIGURES(F)                                                                              \
   F(architecture)                                                                                            \
   F(cuda_major)                                                                                              \
-  F(cuda_minor) F(memory_mib) F(reserved_mib) F(idle_watts) F(full_watts) F(limit_watts) F(idle_celsius)     \
+  F(cuda_minor)                                                                                              \
+  F(memory_mib) F(reserved_mib) F(idle_watts) F(full_watts) F(limit_watts) F(idle_celsius)                   \
       F(celsius_per_watt) F(thermal_seconds) F(max_celsius) F(slowdown_celsius) F(shutdown_celsius)          \
           F(margin_only) F(memory_idle_celsius) F(memory_max_celsius) F(idle_mhz) F(busy_mhz) F(max_mhz)     \
               F(memory_idle_mhz) F(memory_mhz) F(idle_state) F(busy_state) F(fan_percent) F(pcie_generation) \

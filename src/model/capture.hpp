@@ -6,14 +6,29 @@
 
 #include "base/result.hpp"
 #include "model/inventory.hpp"
+#include "model/kernel_log.hpp"
+#include "model/measurement.hpp"
+#include "model/platform.hpp"
 #include "model/snapshot.hpp"
 
 namespace gpuscope {
+
+// One tool's output that went into a capture.
+struct Input {
+  std::string origin;  // the file
+  std::string format;
+  bool is_cut = false;
+};
 
 struct Capture {
   bool simulated = false;
   Inventory inventory;
   std::vector<Snapshot> snapshots;  // oldest first; at least one
+  Platform platform;
+  KernelLog kernel_log;
+  std::vector<Measurement> measurements;
+  std::vector<ToolResult> tool_results;
+  std::vector<Input> inputs;  // none for a machine that was sampled
 
   const Snapshot& latest() const { return snapshots.back(); }
 };

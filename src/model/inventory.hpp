@@ -30,6 +30,8 @@ struct Gpu {
   std::string pci_subsystem_id;    // "10de:16c1"
   std::string kernel_driver;       // "amdgpu"
   std::string firmware;            // the VBIOS version
+  std::string inforom;             // the InfoROM image's version
+  std::string virtualization;      // "passthrough" or "vgpu" where the driver says so
   std::string architecture;        // "Hopper"
   std::string compute_capability;  // "9.0", "gfx942"
   bool unified_memory = false;     // its memory is the system's RAM
@@ -90,6 +92,10 @@ struct Inventory {
   std::vector<Gpu> gpus;
   // On the PCI bus, but kept from this process by a container or a cgroup.
   std::vector<Gpu> hidden_gpus;
+  // How many GPUs the driver counts, where a tool's output says so. A cut or filtered one describes fewer.
+  std::optional<int> attached_gpus;
+  // Whether `gpus` is all that the driver lists, and not only those that some benchmark used.
+  bool lists_all_gpus = true;
   // For the user: why no GPU was found, or what else limits the view.
   std::vector<std::string> notes;
 };

@@ -70,13 +70,15 @@ std::vector<Spec> all_specs() {
   return specs;
 }
 
-std::optional<Spec> find_spec(const Gpu& gpu) {
-  static const std::vector<Spec> specs = all_specs();
-  for (const Spec& spec : specs) {
-    if (std::ranges::count(spec.pci_ids, gpu.pci_id) > 0) return spec;
-  }
-  for (const Spec& spec : specs) {
-    if (std::ranges::count(spec.driver_names, gpu.name) > 0) return spec;
+std::optional<Spec> find_spec(const Gpu& gpu, std::span<const Spec> additions) {
+  static const std::vector<Spec> built_in = all_specs();
+  for (const std::span<const Spec> specs : {additions, std::span(built_in)}) {
+    for (const Spec& spec : specs) {
+      if (std::ranges::count(spec.pci_ids, gpu.pci_id) > 0) return spec;
+    }
+    for (const Spec& spec : specs) {
+      if (std::ranges::count(spec.driver_names, gpu.name) > 0) return spec;
+    }
   }
   return std::nullopt;
 }

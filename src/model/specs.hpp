@@ -35,6 +35,6 @@ std::span<const SpecFigure> spec_figures();
 
 std::vector<Spec> all_specs();
 // By PCI id, and otherwise by the exact name: "RTX A1000" is not an A100.
-std::optional<Spec> find_spec(const Gpu& gpu);
+std::optional<Spec> find_spec(const Gpu& gpu, std::span<const Spec> additions = {});
 
 }  // namespace gpuscope

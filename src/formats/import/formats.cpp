@@ -1,0 +1,32 @@
+// The list of formats. A format is one file that defines its ImportFormat, declared and named here.
+#include <vector>
+
+#include "formats/import/format.hpp"
+
+namespace gpuscope {
+
+// nvidia/ and amd/
+
+// benchmarks/
+
+// fabric/
+
+// own/
+
+std::span<const ImportFormat> import_formats() {
+  // clang-format off
+  static const std::vector<ImportFormat> formats{
+      // The vendors' tools
+
+      // Benchmarks and diagnostics
+
+      // The fabric
+
+      // Our own
+
+  };
+  // clang-format on
+  return formats;
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,31 @@
+// What a workload or a diagnostic showed, whether ours or another tool's.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/finding.hpp"
+
+namespace gpuscope {
+
+struct Measurement {
+  std::string id;          // "all-reduce", "host-to-device"
+  std::optional<int> gpu;  // its index; unset for a figure of the whole machine
+  double value = 0;
+  std::string unit;  // "GB/s"
+  std::string tool;  // "nccl-tests"
+  // What it was measured under, with units in the keys: "ranks", "message_bytes", "peer_gpu".
+  std::map<std::string, double> conditions;
+};
+
+// An outcome that is not a figure: wrong results, a crash, or a diagnostic's own verdict.
+struct ToolResult {
+  std::string tool;
+  std::string test;
+  std::optional<int> gpu;
+  Status status = Status::not_tested;
+  std::string detail;
+};
+
+}  // namespace gpuscope
