@@ -15,6 +15,7 @@ struct SourceSetup {
   os::Sysroot root;
   std::vector<std::string> libraries;
   std::vector<Gpu> gpus;
+  bool thorough = false;
 };
 
 inline constexpr std::string_view sampling_job = "sample";

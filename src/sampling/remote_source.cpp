@@ -23,7 +23,10 @@ constexpr Duration interruption_check = 100ms;
 }  // namespace
 
 RemoteSource::RemoteSource(std::string family, const Machine& machine, const DriverSettings& settings)
-    : setup_{.family = std::move(family), .root = machine.root, .libraries = machine.nvml_libraries},
+    : setup_{.family = std::move(family),
+             .root = machine.root,
+             .libraries = machine.nvml_libraries,
+             .thorough = machine.thorough},
       settings_(settings),
       worker_(std::string(sampling_job), machine.environment),
       retry_delay_(first_retry_delay) {}

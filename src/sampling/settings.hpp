@@ -16,6 +16,8 @@ struct Machine {
   std::vector<std::string> nvml_libraries;  // none for a capture, which has no driver to ask
   std::vector<std::string> environment;     // added for workers
   bool simulated = false;
+  // Also make the slow calls that a health check needs, and read every counter for every sample.
+  bool thorough = false;
 };
 
 // Cuts a wait for a driver short. The GPUs concerned are then stale.
