@@ -39,15 +39,6 @@ LinkFigures read_figures(const os::Sysroot& root, const std::string& address, st
   return {read_generation(root, prefix + "_link_speed"), width};
 }
 
-std::string bridge_id(const os::Sysroot& root, const std::string& address) {
-  const std::string uevent = root.text(pci_file(address, "uevent"));
-  if (const auto id = find_value(uevent, "PCI_ID", '=')) return lowercase(*id);
-  const auto hex = [&](const char* file) {
-    return parse_hex(root.text(pci_file(address, file))).value_or(0);
-  };
-  return fmt::format("{:04x}:{:04x}", hex("vendor"), hex("device"));
-}
-
 // Most switches on AMD's cards have the graphics vendor id. Those of Vega 10, MI200 and MI300 share 1022
 // with chipsets, which are no part of a card.
 constexpr auto amd_card_bridges = std::to_array<std::string_view>(
@@ -69,6 +60,15 @@ bool has_placeholder_link(const os::Sysroot& root, const Gpu& gpu) {
 
 }  // namespace
 
+std::string pci_device_id(const os::Sysroot& root, const std::string& address) {
+  const std::string uevent = root.text(pci_file(address, "uevent"));
+  if (const auto id = find_value(uevent, "PCI_ID", '=')) return lowercase(*id);
+  const auto hex = [&](const char* file) {
+    return parse_hex(root.text(pci_file(address, file))).value_or(0);
+  };
+  return fmt::format("{:04x}:{:04x}", hex("vendor"), hex("device"));
+}
+
 PciLink read_pci_link(const os::Sysroot& root, const std::string& address) {
   const LinkFigures present = read_figures(root, address, "current");
   const LinkFigures limit = read_figures(root, address, "max");
@@ -83,8 +83,8 @@ CardLink::CardLink(os::Sysroot root, const Gpu& gpu) : root_(std::move(root)) {
   const bool placeholder = has_placeholder_link(root_, gpu);
   // A switch is two bridges, below the slot's own.
   const bool own_switch = (placeholder || gpu.vendor == Vendor::amd) && bridges.size() >= 3 &&
-                          is_card_bridge(gpu.vendor, bridge_id(root_, bridges[0])) &&
-                          is_card_bridge(gpu.vendor, bridge_id(root_, bridges[1]));
+                          is_card_bridge(gpu.vendor, pci_device_id(root_, bridges[0])) &&
+                          is_card_bridge(gpu.vendor, pci_device_id(root_, bridges[1]));
   if (own_switch) {
     edge_ = bridges[1];
     slot_ = bridges[2];

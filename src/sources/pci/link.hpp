@@ -14,6 +14,9 @@ struct PciLink {
   Reading generation, width, generation_max, width_max;
 };
 
+// "1000:c030".
+std::string pci_device_id(const os::Sysroot& root, const std::string& address);
+
 // The link of one device or bridge.
 PciLink read_pci_link(const os::Sysroot& root, const std::string& address);
 
@@ -23,6 +26,8 @@ class CardLink {
  public:
   CardLink(os::Sysroot root, const Gpu& gpu);
 
+  // The device or bridge at the card's end of the link; empty where it cannot be seen.
+  const std::string& edge() const { return edge_; }
   // pcie_generation and pcie_width.
   void read_present(Readings& readings) const;
   // pcie_generation_max and pcie_width_max.
