@@ -8,6 +8,16 @@ Findings judge_health(const HealthQuestion& question) {
   // clang-format off
   const std::initializer_list<Check*> checks{
       // The GPUs
+      check_gpu_presence,
+      check_gpu_models,
+      check_gpu_software,
+      check_gpu_state,
+      check_gpu_memory,
+      check_gpu_temperatures,
+      check_gpu_clocks,
+      check_gpu_power,
+      check_gpu_pcie,
+      check_gpu_nvlinks,
 
       // The platform
 
