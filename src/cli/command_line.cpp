@@ -26,6 +26,10 @@ constexpr auto commands = std::to_array<Command>({
      define_status},
     {"profile", "What is in this machine: hardware, links and software",
      "  gpuscope profile\n  gpuscope profile -o machine.html -o machine.json", define_profile},
+    {"check", "Whether this machine, or one in a paste, is fit for work",
+     "  gpuscope check\n  gpuscope check --expect node.toml --since 2h -o report.html\n"
+     "  nvidia-smi -q | gpuscope check --from -",
+     define_check},
     {"monitor", "Serve a live dashboard, an API and Prometheus metrics",
      "  gpuscope monitor\n  gpuscope monitor --listen 0.0.0.0:9400 --public\n"
      "  kill -USR1 PID   # let go of the driver for a GPU reset; -USR2 picks it up",
