@@ -10,12 +10,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct WideEncoding {
-  std::string_view mark;
-  std::size_t unit_bytes;
-  bool big_endian;
-};
-
 constexpr auto wide_encodings = std::to_array<WideEncoding>({{"\xFF\xFE\0\0"sv, 4, false},
                                                              {"\0\0\xFE\xFF"sv, 4, true},
                                                              {"\xFF\xFE"sv, 2, false},
@@ -71,10 +65,24 @@ std::string from_windows_1252(std::string_view bytes) {
 
 }  // namespace
 
-std::string decode_text(std::string bytes) {
+std::optional<WideEncoding> wide_encoding_of(std::string_view bytes) {
   for (const WideEncoding& encoding : wide_encodings) {
-    if (is_encoded_as(bytes, encoding)) return from_wide(bytes, encoding);
+    if (is_encoded_as(bytes, encoding)) return encoding;
   }
+  return std::nullopt;
+}
+
+std::string take_wide_text(std::string& bytes, const WideEncoding& encoding) {
+  const std::size_t step = encoding.unit_bytes;
+  std::size_t whole = bytes.size() / step * step;
+  if (whole > 0 && (unit_at(bytes, whole - step, encoding) & ~0x3FFU) == 0xD800) whole -= step;
+  std::string text = from_wide(std::string_view(bytes).substr(0, whole), encoding);
+  bytes.erase(0, whole);
+  return text;
+}
+
+std::string decode_text(std::string bytes) {
+  if (const auto encoding = wide_encoding_of(bytes)) return from_wide(bytes, *encoding);
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   return valid_utf8(bytes) == bytes ? bytes : from_windows_1252(bytes);
 }

@@ -37,6 +37,13 @@ void MachineFlags::define(CLI::App& command) {
   command.add_flag("--read-only")->description("Change no GPU setting (this command never does)");
 }
 
+void MachineFlags::define_from(CLI::App& command) {
+  command.add_option("--from", from, "Use saved or pasted output, not this machine; - is standard input")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->excludes("--sysroot", "--simulate", "--fault");
+}
+
 Result<int> MachineFlags::with_machine(
     const std::function<Result<int>(const Machine&, Config&)>& action) const {
   if (std::ranges::count(faults, "list") > 0) {

@@ -17,8 +17,11 @@ struct MachineFlags {
   std::vector<std::string> faults;
   std::string config;
   std::string state_directory;
+  std::vector<std::string> from;
 
   void define(CLI::App& command);
+  // After define(), for a command that can use files in place of a machine.
+  void define_from(CLI::App& command);
   // Runs the action with the machine and the settings, unless `--fault list` was asked for.
   Result<int> with_machine(const std::function<Result<int>(const Machine&, Config&)>& action) const;
 };

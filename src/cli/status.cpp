@@ -1,6 +1,7 @@
 #include <memory>
 #include <thread>
 
+#include "cli/inputs.hpp"
 #include "cli/machine_flags.hpp"
 #include "cli/output.hpp"
 #include "formats/documents.hpp"
@@ -18,6 +19,12 @@ struct StatusFlags {
   std::string window;
 };
 
+Result<int> write_status(const StatusFlags& flags, Capture& capture) {
+  if (const auto selected = select_gpus(capture, flags.machine.gpus); !selected) return selected.error();
+  return flags.output.write(
+      {[&] { return status_report(capture); }, [&] { return status_document(capture); }});
+}
+
 Result<int> show_status(const StatusFlags& flags, const Machine& machine, const Config& config) {
   const auto window = flags.window.empty() ? default_window : parse_duration(flags.window);
   if (!window) return bad_input("--window: " + window.error().message);
@@ -28,9 +35,7 @@ Result<int> show_status(const StatusFlags& flags, const Machine& machine, const 
     capture = sampler.sample();
   }
   sampler.finish();
-  if (const auto selected = select_gpus(capture, flags.machine.gpus); !selected) return selected.error();
-  return flags.output.write(
-      {[&] { return status_report(capture); }, [&] { return status_document(capture); }});
+  return write_status(flags, capture);
 }
 
 }  // namespace
@@ -43,7 +48,15 @@ Action define_status(CLI::App& command) {
                   "Measure rates (CPU, disk, links) over this long; 0s never waits")
       ->type_name("DURATION");
   flags->machine.define(command);
-  return [flags] { return flags->machine.with_machine(std::bind_front(show_status, std::cref(*flags))); };
+  flags->machine.define_from(command);
+  command.get_option("--from")->excludes("--window");
+  return [flags]() -> Result<int> {
+    if (flags->machine.from.empty()) {
+      return flags->machine.with_machine(std::bind_front(show_status, std::cref(*flags)));
+    }
+    auto capture = read_captures(flags->machine.from);
+    return capture ? write_status(*flags, *capture) : capture.error();
+  };
 }
 
 }  // namespace gpuscope

@@ -12,6 +12,7 @@ namespace gpuscope {
 // fabric/
 
 // own/
+extern const ImportFormat own_json_format;
 
 std::span<const ImportFormat> import_formats() {
   // clang-format off
@@ -23,6 +24,7 @@ std::span<const ImportFormat> import_formats() {
       // The fabric
 
       // Our own
+      own_json_format,
 
   };
   // clang-format on
