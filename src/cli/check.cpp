@@ -6,6 +6,7 @@
 #include "formats/documents.hpp"
 #include "formats/findings.hpp"
 #include "sampling/sampler.hpp"
+#include "sources/platform/platform.hpp"
 
 namespace gpuscope {
 namespace {
@@ -50,6 +51,7 @@ Result<int> check_machine(const CheckFlags& flags, const Machine& machine, const
   sampler.read_profile();
   Capture capture = sampler.sample();
   sampler.finish();
+  capture.platform = read_platform(machine.root, capture);
   return judge_capture(flags, std::move(capture));
 }
 

@@ -20,6 +20,16 @@ Check check_gpu_pcie;
 Check check_gpu_nvlinks;
 
 // platform/
+Check check_pcie_paths;
+Check check_pcie_aer;
+Check check_acs;
+Check check_iommu;
+Check check_fabric_manager;
+Check check_fabric_ports;
+Check check_fabric_flaps;
+Check check_fabric_firmware;
+Check check_gpudirect_rdma;
+Check advise_on_host_settings;
 
 // log/
 

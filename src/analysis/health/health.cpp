@@ -20,6 +20,8 @@ Findings judge_health(const HealthQuestion& question) {
       check_gpu_nvlinks,
 
       // The platform
+      check_pcie_paths, check_pcie_aer, check_acs, check_iommu, check_fabric_manager, check_fabric_ports,
+      check_fabric_flaps, check_fabric_firmware, check_gpudirect_rdma, advise_on_host_settings,
 
       // The kernel log
 

@@ -10,6 +10,9 @@ namespace gpuscope {
 // benchmarks/
 
 // fabric/
+extern const ImportFormat ibstat_format;
+extern const ImportFormat ibstatus_format;
+extern const ImportFormat ibv_devinfo_format;
 
 // own/
 extern const ImportFormat own_json_format;
@@ -22,6 +25,7 @@ std::span<const ImportFormat> import_formats() {
       // Benchmarks and diagnostics
 
       // The fabric
+      ibstat_format, ibstatus_format, ibv_devinfo_format,
 
       // Our own
       own_json_format,

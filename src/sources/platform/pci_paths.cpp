@@ -1,5 +1,6 @@
 // Every bridge between the CPU and a GPU or an adapter: its link, its AER counters and its ACS setting.
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "base/text.hpp"
@@ -13,7 +14,10 @@ namespace gpuscope {
 namespace {
 
 // The file has a line for each kind of error, and one for the total of the messages.
-Reading read_aer_count(const os::Sysroot& root, const std::string& file, std::string_view harmless_kind) {
+Reading read_aer_count(const os::Sysroot& root, const std::string& file) {
+  // Probing a device causes these. Kernels spell each in two ways.
+  constexpr auto harmless_kinds = std::to_array<std::string_view>(
+      {"UnsupReq", "Unsupported Request", "NonFatalErr", "Advisory Non-Fatal"});
   const auto text = root.read(file);
   if (!text) return os::reason_for(text.error());
   std::optional<double> total;
@@ -21,7 +25,8 @@ Reading read_aer_count(const os::Sysroot& root, const std::string& file, std::st
   for (const std::string_view line : split_lines(*text)) {
     const auto count = parse_number(line.substr(line.rfind(' ') + 1));
     if (line.starts_with("TOTAL_ERR_")) total = count;
-    if (line.substr(0, line.rfind(' ')) == harmless_kind) harmless = count.value_or(0);
+    if (std::ranges::count(harmless_kinds, line.substr(0, line.rfind(' '))) > 0)
+      harmless += count.value_or(0);
   }
   return total ? Reading(std::max(0.0, *total - harmless)) : Reason::failed;
 }
@@ -97,17 +102,16 @@ class PathReader {
 
  private:
   PciHop untouched_hop(const std::string& address, Reason reason) const {
-    return {
-        .address = address,
-        .id = pci_device_id(root_, address),
-        .generation = reason,
-        .width = reason,
-        .generation_max = reason,
-        .width_max = reason,
-        .corrected_errors = read_aer_count(root_, pci_file(address, "aer_dev_correctable"), "NonFatalErr"),
-        .nonfatal_errors = read_aer_count(root_, pci_file(address, "aer_dev_nonfatal"), "UnsupReq"),
-        .fatal_errors = read_aer_count(root_, pci_file(address, "aer_dev_fatal"), "UnsupReq"),
-        .acs_redirects = reason};
+    return {.address = address,
+            .id = pci_device_id(root_, address),
+            .generation = reason,
+            .width = reason,
+            .generation_max = reason,
+            .width_max = reason,
+            .corrected_errors = read_aer_count(root_, pci_file(address, "aer_dev_correctable")),
+            .nonfatal_errors = read_aer_count(root_, pci_file(address, "aer_dev_nonfatal")),
+            .fatal_errors = read_aer_count(root_, pci_file(address, "aer_dev_fatal")),
+            .acs_redirects = reason};
   }
 
   const PciHop& live_hop(const std::string& address, bool may_redirect) {
