@@ -17,6 +17,12 @@ bool is_named(const Gpu& gpu, std::string_view name) {
          (!uuid.empty() && (uuid == lower || uuid == "gpu-" + lower));
 }
 
+bool leads_to_any(const std::string& address, const std::vector<Gpu>& gpus) {
+  return !address.empty() && std::ranges::any_of(gpus, [&](const Gpu& gpu) {
+    return gpu.pci_address == address || std::ranges::count(gpu.pci_path, address) > 0;
+  });
+}
+
 template <class T>
 void keep_chosen(std::vector<T>& items, const std::vector<bool>& chosen) {
   std::vector<T> kept;
@@ -42,7 +48,12 @@ Result<> select_gpus(Capture& capture, std::string_view list) {
     }
     chosen[static_cast<std::size_t>(found - gpus.begin())] = true;
   }
+  const std::vector<Gpu> all = gpus;
   keep_chosen(gpus, chosen);
+  // Without its GPU, a logged fault would count against the whole machine.
+  std::erase_if(capture.kernel_log.events, [&](const KernelEvent& event) {
+    return leads_to_any(event.device, all) && !leads_to_any(event.device, gpus);
+  });
   for (Snapshot& snapshot : capture.snapshots) keep_chosen(snapshot.gpus, chosen);
   return {};
 }

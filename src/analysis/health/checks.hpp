@@ -32,6 +32,8 @@ Check check_gpudirect_rdma;
 Check advise_on_host_settings;
 
 // log/
+Check check_kernel_log;
+Check check_logged_events;  // a part of check_kernel_log
 
 // performance/
 

@@ -24,6 +24,7 @@ Findings judge_health(const HealthQuestion& question) {
       check_fabric_flaps, check_fabric_firmware, check_gpudirect_rdma, advise_on_host_settings,
 
       // The kernel log
+      check_kernel_log,
 
       // Benchmarks and diagnostics
 

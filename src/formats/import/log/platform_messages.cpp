@@ -148,8 +148,9 @@ bool read_service(const Message& message) {
     return true;
   }
   // NVIDIA's driver logs no reset, so tools that make one write this line.
-  if (!text.starts_with("GPU reset executed: ")) return false;
-  const std::string address = message.tally.address_of(before(after(text, ": "), ","));
+  const std::string_view reset = after(text, "GPU reset executed: ");
+  if (reset.empty()) return false;
+  const std::string address = message.tally.address_of(before(reset, ","));
   if (!address.empty() && !contains(text, "success: false"))
     message.tally.recover(Recovery::gpu_reset, message.line, address);
   return true;

@@ -1,0 +1,45 @@
+#include "os/log_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "os/descriptor_linux.hpp"
+#include "os/files.hpp"
+
+namespace gpuscope::os {
+
+Result<> read_log_lines(const std::string& path, std::size_t tail_bytes,
+                        const std::function<void(std::string_view)>& take) {
+  const auto error = [&](int error_number) { return system_error("cannot read " + path, error_number); };
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  struct stat status{};
+  if (!file || ::fstat(file.get(), &status) != 0) return error(errno);
+  if (const off_t surplus = status.st_size - static_cast<off_t>(tail_bytes); surplus > 0)
+    ::lseek(file.get(), surplus, SEEK_SET);
+
+  // /dev/kmsg gives one record to each read, and refuses a buffer that is too small for it.
+  std::string buffer(64 << 10, '\0');
+  std::string unfinished;
+  // A flood can write as fast as this reads.
+  for (std::size_t total = 0; total <= tail_bytes;) {
+    const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
+    // EPIPE says that the next record was overwritten; reading goes on from the oldest that is left.
+    if (count < 0 && (errno == EINTR || errno == EPIPE)) continue;
+    if (count < 0 && errno != EAGAIN) return error(errno);
+    if (count <= 0) break;
+    std::string_view text(buffer.data(), static_cast<std::size_t>(count));
+    total += text.size();
+    for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+      take(unfinished.append(text.substr(0, end)));
+      unfinished.clear();
+      text.remove_prefix(end + 1);
+    }
+    if (unfinished.size() < buffer.size()) unfinished.append(text);
+  }
+  if (!unfinished.empty()) take(unfinished);
+  return {};
+}
+
+}  // namespace gpuscope::os
