@@ -8,6 +8,15 @@ namespace gpuscope {
 // nvidia/ and amd/
 
 // benchmarks/
+namespace benchmark_log {
+extern const ImportFormat nccl_tests;
+extern const ImportFormat nvbandwidth_text;
+extern const ImportFormat nvbandwidth_json;
+extern const ImportFormat gpu_burn;
+extern const ImportFormat dcgmi_diag_table;
+extern const ImportFormat dcgmi_diag_json;
+extern const ImportFormat perftest;
+}  // namespace benchmark_log
 
 // fabric/
 extern const ImportFormat ibstat_format;
@@ -23,6 +32,13 @@ std::span<const ImportFormat> import_formats() {
       // The vendors' tools
 
       // Benchmarks and diagnostics
+      benchmark_log::nccl_tests,
+      benchmark_log::nvbandwidth_text,
+      benchmark_log::nvbandwidth_json,
+      benchmark_log::gpu_burn,
+      benchmark_log::dcgmi_diag_table,
+      benchmark_log::dcgmi_diag_json,
+      benchmark_log::perftest,
 
       // The fabric
       ibstat_format, ibstatus_format, ibv_devinfo_format,
