@@ -9,6 +9,7 @@ target_link_libraries(gpuscope_core PUBLIC "${ZLIB_ARCHIVE}")
 target_precompile_headers(gpuscope_core PRIVATE precompiled.hpp)
 set_source_files_properties(base/fmt_library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
+gpuscope_embed(gpuscope_core healthy_values "${PROJECT_SOURCE_DIR}/data/healthy-values.tsv")
 gpuscope_embed(gpuscope_core gpu_specs "${PROJECT_SOURCE_DIR}/data/gpu-specs.tsv")
 gpuscope_embed(gpuscope_core xid_table "${PROJECT_SOURCE_DIR}/data/xid.tsv")
 gpuscope_embed_dashboard(gpuscope_core)

@@ -36,5 +36,7 @@ Check check_kernel_log;
 Check check_logged_events;  // a part of check_kernel_log
 
 // performance/
+Check check_measurements;
+Check check_tool_results;
 
 }  // namespace gpuscope

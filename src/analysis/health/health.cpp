@@ -27,6 +27,8 @@ Findings judge_health(const HealthQuestion& question) {
       check_kernel_log,
 
       // Benchmarks and diagnostics
+      check_tool_results,
+      check_measurements,
 
   };
   // clang-format on

@@ -1,0 +1,270 @@
+#include "analysis/health/performance/judge.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "analysis/health/checks.hpp"
+#include "analysis/health/performance/standards.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
+
+namespace gpuscope {
+namespace {
+
+// Healthy GPUs of one node differ by 5%.
+constexpr double peers_warn_shortfall = 0.07;
+constexpr double peers_fail_shortfall = 0.10;
+// Copies that share a path vary much more.
+constexpr double shared_path_warn_shortfall = 0.30;
+constexpr double fastest_pcie_gb_per_second = 64;
+
+struct SlowAdvice {
+  std::string_view action;
+  Step step;
+};
+
+// In the order of Bottleneck.
+constexpr auto slow_advice = std::to_array<SlowAdvice>({
+    {"Repeat the test on an idle node, bound to the GPU's NUMA node. If it stays slow, check the PCIe link's "
+     "speed and width under load and reseat the card. For a slot that is slower by design, expect a floor.",
+     Step::reseat},
+    {"Check that every NVLink is up (nvidia-smi nvlink -s), reset the GPU and repeat the test.", Step::reset},
+    {"Repeat it on idle GPUs with NCCL_DEBUG=INFO to see which paths it takes, then on halves of the GPUs or "
+     "nodes to find the slow one.",
+     Step::inspect},
+    {"Check the memory clock and the memory's temperature under load.", Step::inspect},
+    {"Check the clocks, the power limit and the temperature under load, and that nothing else uses the GPU.",
+     Step::inspect},
+    {"Check the rate and the error counters of the ports at both ends, their PCIe links, and the cable.",
+     Step::inspect},
+    {"Repeat the test on an idle node. If it stays slow, check the GPU's PCIe and NVLink paths.",
+     Step::inspect},
+});
+
+struct Opinion {
+  Status status = Status::not_tested;
+  std::string text;
+  std::vector<Evidence> evidence;
+};
+
+bool is_latency(const Measurement& measurement) {
+  return measurement.unit == "ns" || measurement.unit == "us";
+}
+
+std::string figure_text(double value) {
+  return format_number(value, value < 100 ? 2 : 1);
+}
+
+// " with 8 ranks on 1 node at 8 GiB"
+std::string conditions_text(const Measurement& measurement) {
+  std::string text;
+  const auto counted = [&](const char* key, std::string_view preposition, std::string_view noun) {
+    const auto count = condition_of(measurement, key);
+    if (count) text += fmt::format(" {} {:.0f} {}{}", preposition, *count, noun, *count == 1 ? "" : "s");
+  };
+  counted("ranks", "with", "rank");
+  counted("nodes", "on", "node");
+  if (const auto bytes = condition_of(measurement, "message_bytes")) text += " at " + format_bytes(*bytes);
+  if (const auto peer = condition_of(measurement, "peer_gpu")) {
+    if (const auto gpu = condition_of(measurement, "gpu")) text += fmt::format(" from GPU {:.0f}", *gpu);
+    text += fmt::format(" to GPU {:.0f}", *peer);
+  }
+  return text;
+}
+
+std::string why_no_yardstick(const Standard& standard, const Measurement& measurement) {
+  if (is_latency(measurement)) return "there is no healthy value for latency";
+  if (standard.bottleneck == Bottleneck::fabric) {
+    return "judging it needs messages of 64 KiB or more and the port's rate, which ibstat's output gives";
+  }
+  if (condition_of(measurement, "nodes") > 1.0)
+    return "across nodes the healthy value depends on the network";
+  if (!standard.spec) return "the GPU's model is not known, so neither is its healthy value";
+  const bool has_other_conditions = std::ranges::any_of(healthy_values(), [&](const HealthyValue& row) {
+    return row.yardstick.can_pass && row.is_for(measurement.id, standard.spec->model);
+  });
+  if (has_other_conditions && standard.bottleneck == Bottleneck::collective) {
+    return fmt::format("the {}'s healthy value is for 8 GPUs of one node and large messages (-g 8 -e 8G)",
+                       standard.spec->model);
+  }
+  return fmt::format("there is no healthy value for the {}{}", standard.spec->model,
+                     has_other_conditions ? " under these conditions" : "");
+}
+
+Opinion against_yardstick(const Standard& standard, const Measurement& measurement) {
+  if (!standard.yardstick) return {.text = why_no_yardstick(standard, measurement)};
+  const Yardstick& yardstick = *standard.yardstick;
+  const bool is_low = measurement.value < yardstick.floor;
+  if (!is_low && !yardstick.can_pass) return {.text = why_no_yardstick(standard, measurement)};
+
+  Opinion opinion{
+      .status = is_low ? Status::warn : Status::pass,
+      .text = fmt::format("{} the floor of {}", is_low ? "under" : "it meets", figure_text(yardstick.floor)),
+      .evidence = {{"floor", yardstick.floor}, {"floor_source", yardstick.source}}};
+  if (measurement.value < yardstick.fails_below && !condition_of(measurement, "indicative"))
+    opinion.status = Status::fail;
+  if (yardstick.healthy && standard.spec) {
+    opinion.text +=
+        fmt::format(", and a healthy {} gives {}", standard.spec->model, figure_text(*yardstick.healthy));
+    opinion.evidence.push_back({"healthy", *yardstick.healthy});
+  } else {
+    opinion.text += fmt::format(" ({})", yardstick.source);
+  }
+  if (opinion.status == Status::warn && !yardstick.harmless_if.empty()) {
+    opinion.text += "; harmless if " + yardstick.harmless_if;
+  }
+  return opinion;
+}
+
+Opinion against_expected(double limit, const Measurement& measurement) {
+  const bool is_met = is_latency(measurement) ? measurement.value <= limit : measurement.value >= limit;
+  return {.status = is_met ? Status::pass : Status::fail,
+          .text = fmt::format("it {} the expected {} of {}", is_met ? "meets" : "misses",
+                              is_latency(measurement) ? "limit" : "floor", figure_text(limit)),
+          .evidence = {{"floor", limit}, {"floor_source", "expected"}}};
+}
+
+// One for each other GPU of its model.
+std::vector<double> peer_values(const Capture& capture, const Gpu& gpu, const Measurement& measurement) {
+  std::map<int, double> by_gpu;
+  for (const Measurement& other : capture.measurements) {
+    if (other.id != measurement.id || other.tool != measurement.tool || other.gpu == measurement.gpu ||
+        condition_of(other, "message_bytes") != condition_of(measurement, "message_bytes")) {
+      continue;
+    }
+    const Gpu* peer = gpu_with_index(capture, other.gpu);
+    if (peer == nullptr || !is_same_model(gpu, *peer)) continue;
+    // Of several runs the slowest, so that one slow run does not set every GPU against the others' fast one.
+    double& value = by_gpu.try_emplace(peer->index, other.value).first->second;
+    value = std::min(value, other.value);
+  }
+  std::vector<double> values;
+  values.reserve(by_gpu.size());
+  for (const auto& [index, value] : by_gpu) values.push_back(value);
+  return values;
+}
+
+// Why a gap to the peers may be by design, or nothing.
+std::string_view doubt_about_peers(const Capture& capture, const Standard& standard,
+                                   const Measurement& measurement, const std::vector<double>& peers) {
+  if (condition_of(measurement, "cuda_order") && !has_one_model(capture)) {
+    return "the tool numbers these mixed GPUs in another order";
+  }
+  if (standard.bottleneck == Bottleneck::compute && standard.gpu->name.empty() &&
+      standard.gpu->pci_id.empty()) {
+    return "the GPUs are of different models, which the log does not say";
+  }
+  const bool is_over_pcie = peers.size() < 3 || upper_median(peers) < fastest_pcie_gb_per_second;
+  if (standard.bottleneck == Bottleneck::other ||
+      (standard.bottleneck == Bottleneck::peer_link && is_over_pcie)) {
+    return "the GPUs are wired differently";
+  }
+  return "";
+}
+
+std::optional<Opinion> against_peers(const Capture& capture, const Standard& standard,
+                                     const Measurement& measurement) {
+  if (!measurement.gpu || standard.gpu == nullptr || is_latency(measurement)) return std::nullopt;
+  const auto peers = peer_values(capture, *standard.gpu, measurement);
+  const double median = peers.empty() ? 0 : upper_median(peers);
+  if (median <= 0) return std::nullopt;
+  const double shortfall = 1 - measurement.value / median;
+  const std::string whose =
+      fmt::format("the median of {}, {}", count_of(peers.size(), "peer"), figure_text(median));
+  Opinion opinion{.status = Status::pass,
+                  .text = "in line with " + whose,
+                  .evidence = {{"peer_median", median}, {"peers", static_cast<double>(peers.size())}}};
+  const bool shares_path = standard.bottleneck == Bottleneck::other;
+  if (shortfall < (shares_path ? shared_path_warn_shortfall : peers_warn_shortfall)) return opinion;
+
+  const std::string_view doubt = doubt_about_peers(capture, standard, measurement, peers);
+  opinion.status = shortfall >= peers_fail_shortfall && doubt.empty() ? Status::fail : Status::warn;
+  opinion.text = fmt::format("{:.0f}% under {}", 100 * shortfall, whose);
+  if (!doubt.empty()) opinion.text += fmt::format("; harmless if {}", doubt);
+  return opinion;
+}
+
+std::vector<Opinion> opinions_on(const HealthQuestion& question, const Standard& standard,
+                                 const Measurement& measurement) {
+  if (condition_of(measurement, "ranks") == 1.0)
+    return {{.text = "one rank exchanges no data, so run it with more"}};
+  const auto expected = question.expected.floors.find(measurement.id);
+  const bool is_expected = expected != question.expected.floors.end();
+  if (standard.is_mig && !is_expected) return {{.text = "a MIG instance has only part of the GPU"}};
+  if (measurement.value <= 0 &&
+      (standard.bottleneck == Bottleneck::compute || standard.bottleneck == Bottleneck::memory ||
+       standard.bottleneck == Bottleneck::host_link)) {
+    return {{.status = Status::fail, .text = "no work was done"}};
+  }
+  std::vector opinions{is_expected ? against_expected(expected->second, measurement)
+                                   : against_yardstick(standard, measurement)};
+  if (auto peers = against_peers(question.capture, standard, measurement)) {
+    // Healthy host copies span more than 10%, with the slot and the socket.
+    const bool is_good_enough =
+        opinions[0].status == Status::pass && (is_expected || standard.bottleneck == Bottleneck::host_link);
+    if (is_good_enough) peers->status = std::min(peers->status, Status::warn);
+    opinions.push_back(*peers);
+  }
+  return opinions;
+}
+
+}  // namespace
+
+Finding judge_measurement(const HealthQuestion& question, const Measurement& measurement) {
+  const Standard standard = standard_for(question, measurement);
+  Finding finding{
+      .id = measurement.id,
+      .gpu = measurement.gpu,
+      .evidence = {{"value", measurement.value}, {"unit", measurement.unit}, {"tool", measurement.tool}}};
+  std::string efficiency = "efficiency n/a";
+  if (standard.peak) {
+    const double percent = 100 * measurement.value / *standard.peak;
+    efficiency = fmt::format("{:.0f}% of the peak of {}", percent, figure_text(*standard.peak));
+    finding.evidence.push_back({"peak", *standard.peak});
+    finding.evidence.push_back({"efficiency_percent", percent});
+  } else {
+    finding.evidence.push_back({"efficiency_percent", "n/a"});
+  }
+  std::vector<std::string> texts;
+  for (const Opinion& opinion : opinions_on(question, standard, measurement)) {
+    finding.status = std::max(finding.status, opinion.status);
+    finding.evidence.insert(finding.evidence.end(), opinion.evidence.begin(), opinion.evidence.end());
+    texts.push_back(opinion.text);
+  }
+  for (const auto& [key, value] : measurement.conditions) finding.evidence.push_back({key, value});
+  finding.summary =
+      fmt::format("{} gives {} {}{} ({}): {}.", measurement.id, figure_text(measurement.value),
+                  measurement.unit, conditions_text(measurement), efficiency, join(texts, "; "));
+  if (finding.status > Status::pass) {
+    const SlowAdvice& advice = slow_advice.at(static_cast<std::size_t>(standard.bottleneck));
+    finding.step = finding.status == Status::fail ? advice.step : Step::inspect;
+    finding.action = advice.action;
+    finding.needs_host = finding.status == Status::fail;
+  } else if (finding.status == Status::not_tested) {
+    finding.action =
+        fmt::format("To judge it against your own figure, give {} a floor with --expect.", measurement.id);
+  }
+  return finding;
+}
+
+void check_measurements(const HealthQuestion& question, Findings& findings) {
+  const Capture& capture = question.capture;
+  const auto is_main = [](const Measurement& measurement) {
+    return bottleneck_of(measurement.id) != Bottleneck::other;
+  };
+  const bool has_main = std::ranges::any_of(capture.measurements, is_main);
+  for (const Measurement& measurement : capture.measurements) {
+    if (measurement.gpu && gpu_with_index(capture, measurement.gpu) == nullptr) continue;
+    Finding finding = judge_measurement(question, measurement);
+    // nvbandwidth alone has thirty variants for each GPU. Beside the main figures, only a bad one is news.
+    if (!has_main || is_main(measurement) || finding.status > Status::pass ||
+        question.expected.floors.contains(measurement.id)) {
+      findings.push_back(std::move(finding));
+    }
+  }
+}
+
+}  // namespace gpuscope

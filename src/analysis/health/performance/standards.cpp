@@ -1,0 +1,196 @@
+#include "analysis/health/performance/standards.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include <fmt/core.h>
+
+namespace gpuscope {
+namespace {
+
+struct MeasurementKind {
+  std::string_view id;
+  Bottleneck bottleneck;
+  std::optional<double> Spec::* peak = nullptr;
+};
+
+constexpr auto measurement_kinds = std::to_array<MeasurementKind>({
+    {"host-to-device", Bottleneck::host_link},
+    {"device-to-host", Bottleneck::host_link},
+    {"peer-read", Bottleneck::peer_link, &Spec::link_gb_per_second},
+    {"peer-write", Bottleneck::peer_link, &Spec::link_gb_per_second},
+    {"all-reduce", Bottleneck::collective, &Spec::link_gb_per_second},
+    {"all-gather", Bottleneck::collective, &Spec::link_gb_per_second},
+    {"reduce-scatter", Bottleneck::collective, &Spec::link_gb_per_second},
+    {"all-to-all", Bottleneck::collective, &Spec::link_gb_per_second},
+    {"broadcast", Bottleneck::collective, &Spec::link_gb_per_second},
+    {"reduce", Bottleneck::collective, &Spec::link_gb_per_second},
+    {"gather", Bottleneck::collective, &Spec::link_gb_per_second},
+    {"scatter", Bottleneck::collective, &Spec::link_gb_per_second},
+    {"send-receive", Bottleneck::collective, &Spec::link_gb_per_second},
+    {"memory-read", Bottleneck::memory, &Spec::memory_gb_per_second},
+    {"memory-copy", Bottleneck::memory, &Spec::memory_gb_per_second},
+    {"memory-triad", Bottleneck::memory, &Spec::memory_gb_per_second},
+    {"fma-fp32", Bottleneck::compute, &Spec::fp32_tflops},
+    {"gemm-fp64", Bottleneck::compute, &Spec::fp64_tflops},
+    {"gemm-fp32", Bottleneck::compute, &Spec::fp32_tflops},
+    {"gemm-tf32", Bottleneck::compute, &Spec::tf32_tflops},
+    {"gemm-fp16", Bottleneck::compute, &Spec::fp16_tflops},
+    {"gemm-bf16", Bottleneck::compute, &Spec::bf16_tflops},
+    {"gemm-fp8", Bottleneck::compute, &Spec::fp8_tflops},
+    // The precision of these two is not known.
+    {"gemm-fp32-tensor", Bottleneck::compute},
+    {"gemm", Bottleneck::compute},
+    {"rdma-write", Bottleneck::fabric},
+    {"rdma-read", Bottleneck::fabric},
+    {"rdma-send", Bottleneck::fabric},
+});
+
+MeasurementKind kind_of_measurement(std::string_view id) {
+  const auto* found = std::ranges::find(measurement_kinds, id, &MeasurementKind::id);
+  return found == measurement_kinds.end() ? MeasurementKind{id, Bottleneck::other} : *found;
+}
+
+// One direction. The first two generations spend a fifth on encoding.
+double pcie_line_gb_per_second(double generation, double lanes) {
+  constexpr double third_generation_lane = 8.0 / 8 * 128 / 130;
+  return lanes * (generation < 3 ? 0.25 * generation : third_generation_lane * std::exp2(generation - 3));
+}
+
+const Readings& readings_of(const Capture& capture, const Gpu& gpu) {
+  return capture.latest().gpus.at(static_cast<std::size_t>(&gpu - capture.inventory.gpus.data())).readings;
+}
+
+// The active ports' rate, if they have only one. Ethernet ports beside InfiniBand serve other purposes.
+std::optional<double> port_gbit_per_second(const HealthQuestion& question) {
+  if (question.expected.fabric_gbit_per_second) return question.expected.fabric_gbit_per_second;
+  std::set<double> infiniband;
+  std::set<double> all;
+  for (const FabricPort& port : question.capture.platform.fabric_ports) {
+    if (port.state != "Active" || !port.rate_gbit_per_second) continue;
+    all.insert(*port.rate_gbit_per_second);
+    if (port.link_layer == "InfiniBand") infiniband.insert(*port.rate_gbit_per_second);
+  }
+  const auto& rates = infiniband.empty() ? all : infiniband;
+  return rates.size() == 1 ? std::optional(*rates.begin()) : std::nullopt;
+}
+
+// A perftest log does not give the port's rate, but a figure just under a usual rate fills such a port.
+std::optional<Yardstick> filled_port(double gbit_per_second) {
+  for (const double rate : {100, 200, 400, 800}) {
+    if (gbit_per_second < 0.9 * rate || gbit_per_second > 1.02 * rate) continue;
+    return Yardstick{
+        .floor = 0.9 * rate,
+        .source = fmt::format("90% of a {:.0f} Gb/s port; add ibstat's output to confirm that rate", rate)};
+  }
+  return std::nullopt;
+}
+
+// For a model or for conditions that have no healthy value.
+std::optional<Yardstick> share_of_peak_floor(const Standard& standard, const Measurement& measurement) {
+  constexpr double large_rdma_bytes = 65536;
+  if (standard.bottleneck == Bottleneck::fabric) {
+    if (condition_of(measurement, "message_bytes") < large_rdma_bytes) return std::nullopt;
+    if (!standard.peak) return filled_port(measurement.value);
+  }
+  if (!standard.peak) return std::nullopt;
+  const double peak = *standard.peak;
+  switch (standard.bottleneck) {
+    case Bottleneck::host_link:
+      return Yardstick{.floor = 0.75 * peak,
+                       .harmless_if = "the slot is slower or narrower than the card",
+                       .source = "75% of the PCIe line rate"};
+    case Bottleneck::memory:
+      return Yardstick{.floor = 0.7 * peak, .source = "70% of the peak"};
+    case Bottleneck::compute:
+      return Yardstick{.floor = 0.3 * peak,
+                       .can_pass = false,
+                       .harmless_if = "the matrices are small, or the power limit is lowered on purpose",
+                       .source = "30% of the peak"};
+    case Bottleneck::fabric:
+      return Yardstick{.floor = 0.9 * peak,
+                       .fails_below = 0.75 * peak,
+                       .harmless_if = "one queue pair cannot fill the port (try -q 4)",
+                       .source = "90% of the port's rate"};
+    default:
+      return std::nullopt;
+  }
+}
+
+// Returns whether the slot is known to offer less than the card, so that its model's values do not apply.
+bool set_host_link_peak(const HealthQuestion& question, Standard& standard) {
+  if (!standard.spec || !standard.spec->pcie_generation || !standard.spec->pcie_width) return false;
+  const double card_generation = *standard.spec->pcie_generation;
+  const double card_lanes = *standard.spec->pcie_width;
+  const Reading offered = readings_of(question.capture, *standard.gpu)["pcie_generation_max"];
+  const double generation =
+      question.expected.pcie_generation.value_or(offered.value().value_or(card_generation));
+  const double lanes = question.expected.pcie_width.value_or(card_lanes);
+  standard.peak = pcie_line_gb_per_second(std::min(generation, card_generation), std::min(lanes, card_lanes));
+  return generation < card_generation || lanes < card_lanes;
+}
+
+}  // namespace
+
+Bottleneck bottleneck_of(std::string_view measurement_id) {
+  return kind_of_measurement(measurement_id).bottleneck;
+}
+
+const Gpu* gpu_with_index(const Capture& capture, std::optional<int> index) {
+  const auto& gpus = capture.inventory.gpus;
+  const auto found = std::ranges::find_if(gpus, [index](const Gpu& gpu) { return gpu.index == index; });
+  return found == gpus.end() ? nullptr : &*found;
+}
+
+bool is_same_model(const Gpu& left, const Gpu& right) {
+  return left.pci_id.empty() || right.pci_id.empty() ? left.name == right.name : left.pci_id == right.pci_id;
+}
+
+bool has_one_model(const Capture& capture) {
+  const auto& gpus = capture.inventory.gpus;
+  return std::ranges::all_of(gpus, [&](const Gpu& gpu) { return is_same_model(gpu, gpus.front()); });
+}
+
+std::optional<double> condition_of(const Measurement& measurement, const char* key) {
+  const auto found = measurement.conditions.find(key);
+  return found == measurement.conditions.end() ? std::nullopt : std::optional(found->second);
+}
+
+Standard standard_for(const HealthQuestion& question, const Measurement& measurement) {
+  const Capture& capture = question.capture;
+  const MeasurementKind kind = kind_of_measurement(measurement.id);
+  Standard standard{.bottleneck = kind.bottleneck, .gpu = gpu_with_index(capture, measurement.gpu)};
+  if (!measurement.gpu && !capture.inventory.gpus.empty() && has_one_model(capture)) {
+    standard.gpu = &capture.inventory.gpus.front();
+  }
+  if (standard.gpu != nullptr) {
+    standard.spec = question.spec_of(*standard.gpu);
+    standard.is_mig = measurement.gpu && readings_of(capture, *standard.gpu)["mig_enabled"].value() == 1.0;
+  }
+  if (standard.spec && kind.peak != nullptr) standard.peak = *standard.spec.*kind.peak;
+  // cuBLAS gives double precision to the tensor cores unasked.
+  if (standard.spec && measurement.id == "gemm-fp64" && standard.spec->fp64_tensor_tflops) {
+    standard.peak = standard.spec->fp64_tensor_tflops;
+  }
+  if (kind.bottleneck == Bottleneck::fabric) standard.peak = port_gbit_per_second(question);
+  const bool has_lesser_slot =
+      kind.bottleneck == Bottleneck::host_link && set_host_link_peak(question, standard);
+  // NVLink's rate says nothing of a figure that crossed the network, or that one rank made alone.
+  const bool is_inside_node =
+      condition_of(measurement, "nodes") == 1.0 && condition_of(measurement, "ranks") != 1.0;
+  if (standard.peak <= 0.0 || (kind.bottleneck == Bottleneck::collective && !is_inside_node))
+    standard.peak.reset();
+
+  const std::string model = standard.spec ? standard.spec->model : "";
+  for (const HealthyValue& row : healthy_values()) {
+    if (has_lesser_slot || !row.is_for(measurement.id, model) || !row.covers(measurement)) continue;
+    standard.yardstick = row.yardstick;
+    return standard;
+  }
+  standard.yardstick = share_of_peak_floor(standard, measurement);
+  return standard;
+}
+
+}  // namespace gpuscope
