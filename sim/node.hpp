@@ -39,15 +39,29 @@ struct Mig {
   F(architecture)                                                                                            \
   F(cuda_major)                                                                                              \
   F(cuda_minor)                                                                                              \
-  F(memory_mib) F(reserved_mib) F(idle_watts) F(full_watts) F(limit_watts) F(idle_celsius)                   \
-      F(celsius_per_watt) F(thermal_seconds) F(max_celsius) F(slowdown_celsius) F(shutdown_celsius)          \
-          F(margin_only) F(memory_idle_celsius) F(memory_max_celsius) F(idle_mhz) F(busy_mhz) F(max_mhz)     \
-              F(memory_idle_mhz) F(memory_mhz) F(idle_state) F(busy_state) F(fan_percent) F(pcie_generation) \
+  F(memory_mib)                                                                                              \
+  F(reserved_mib) F(idle_watts) F(full_watts) F(limit_watts) F(idle_celsius) F(celsius_per_watt)             \
+      F(thermal_seconds) F(max_celsius) F(slowdown_celsius) F(shutdown_celsius) F(margin_only)               \
+          F(memory_idle_celsius) F(memory_max_celsius) F(idle_mhz) F(busy_mhz) F(max_mhz) F(memory_idle_mhz) \
+              F(memory_mhz) F(idle_state) F(busy_state) F(fan_percent) F(pcie_generation)                    \
                   F(pcie_idle_generation) F(pcie_width) F(pcie_replays) F(nvlinks) F(nvswitch) F(ecc)        \
                       F(row_remapping) F(gpm) F(mig_slots)
 
+// How a GPU's hardware and settings differ from a healthy one's.
+struct Symptoms {
+  bool ecc_off = false, ecc_pending_off = false, persistence_off = false, inforom_corrupt = false;
+  bool repair_pending = false, remap_failed = false, sram_threshold_exceeded = false;
+  double uncorrected_errors = 0, old_errors = 0, uncorrectable_rows = 0, retired_pages = 0, sram_errors = 0;
+  double corrected_errors_per_second = 0, replays_per_second = 0, link_errors_per_second = 0;
+  double links_down = 0, lost_lanes = 0;
+  // These do not apply while they are 0.
+  double held_mhz = 0, held_generation = 0, supply_watts = 0, default_limit_watts = 0;
+  // In NVML's codes.
+  unsigned clock_events = 0, first_clock_events = 0, recovery_action = 0, fabric_state = 3, fabric_status = 0;
+};
+
 struct Gpu {
-  Text name, uuid, serial, vbios, address;
+  Text name, uuid, serial, vbios, inforom, address;
   unsigned pci_id = 0, pci_subsystem_id = 0;  // packed as NVML does
 #define GPUSCOPE_SIM_MEMBER(name) double name = 0;
   GPUSCOPE_SIM_FIGURES(GPUSCOPE_SIM_MEMBER)
@@ -63,6 +77,7 @@ struct Gpu {
   unsigned handle_error = 0;  // of opening it
   unsigned gpm_error = 0;
   bool listed = true;
+  Symptoms symptoms;
 };
 
 struct Node {

@@ -14,7 +14,8 @@ double wanted_watts(const Gpu& gpu, const Load& load) {
 }
 
 double drawn_watts(const Gpu& gpu, const Load& load) {
-  const double wanted = wanted_watts(gpu, load);
+  double wanted = wanted_watts(gpu, load);
+  if (gpu.symptoms.supply_watts > 0) wanted = std::min(wanted, gpu.symptoms.supply_watts);
   return gpu.limit_watts > 0 ? std::min(wanted, gpu.limit_watts) : wanted;
 }
 
@@ -54,6 +55,8 @@ Sensors read_sensors(const Gpu& gpu, const GpuState& state) {
     s.core_mhz *= std::sqrt(s.watts / wanted);
   }
   s.watts += gpu.extra_watts;
+  s.clock_events |= gpu.symptoms.clock_events;
+  if (gpu.symptoms.held_mhz > 0) s.core_mhz = std::min(s.core_mhz, gpu.symptoms.held_mhz);
 
   // Slowing down holds a GPU just past the threshold.
   s.celsius = state.celsius + gpu.extra_celsius;

@@ -8,36 +8,75 @@
 namespace gpuscope::sim {
 namespace {
 
-// Nothing where the GPU or the driver lacks the field.
-std::optional<double> field_value(const Field& field, const Gpu& gpu, const GpuState& state) {
-  const auto where = [](bool supported, double value) {
-    return supported ? std::optional(value) : std::nullopt;
-  };
+std::optional<double> where(bool supported, double value) {
+  return supported ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> error_field_value(const Field& field, const Gpu& gpu, const GpuState& state) {
+  const Symptoms& symptoms = gpu.symptoms;
+  // A count that grows has done so for between one and two hours.
+  const double seconds = 3600 + std::fmod(state.seconds, 3600);
+  const bool counts = gpu.ecc != 0 && !symptoms.ecc_off;
+  const bool retires = gpu.ecc != 0 && gpu.row_remapping == 0;
+  const bool counts_by_link = gpu.cuda_major == 9 && field.scope < gpu.nvlinks;
+  const bool counts_in_total = gpu.cuda_major < 9 && gpu.nvlinks > 0;
   switch (field.id) {
     case field_ecc_mode:
-      return where(gpu.memory_mib > 0, gpu.ecc);
+      return where(gpu.memory_mib > 0, counts);
+    case field_ecc_pending_mode:
+      return where(gpu.memory_mib > 0, gpu.ecc != 0 && !symptoms.ecc_pending_off);
     case field_ecc_corrected:
+      return where(counts, symptoms.corrected_errors_per_second * seconds);
     case field_ecc_uncorrected:
+      return where(counts, symptoms.uncorrected_errors);
     case field_ecc_lifetime_corrected:
+      return where(counts, symptoms.old_errors + symptoms.corrected_errors_per_second * seconds);
     case field_ecc_lifetime_uncorrected:
-      return where(gpu.ecc != 0, 0);
+      return where(counts, symptoms.old_errors + symptoms.uncorrected_errors);
     case field_retired_single_bit:
+      return where(retires, 0);
     case field_retired_double_bit:
+      return where(retires, symptoms.retired_pages);
     case field_retired_pending:
-      return where(gpu.ecc != 0 && gpu.row_remapping == 0, 0);
+      return where(retires, symptoms.repair_pending);
     case field_remapped_correctable:
-    case field_remapped_uncorrectable:
-    case field_remap_pending:
-    case field_remap_failure:
       return where(gpu.row_remapping != 0, 0);
+    case field_remapped_uncorrectable:
+      return where(gpu.row_remapping != 0, symptoms.uncorrectable_rows);
+    case field_remap_pending:
+      return where(gpu.row_remapping != 0, symptoms.repair_pending);
+    case field_remap_failure:
+      return where(gpu.row_remapping != 0, symptoms.remap_failed);
+    case field_pcie_replays:
+      return gpu.pcie_replays + symptoms.replays_per_second * seconds;
+    case field_recovery_action:
+      return where(since(565), symptoms.recovery_action);
+    case field_link_crc_errors:
+      return where(counts_by_link, field.scope == 0 ? symptoms.link_errors_per_second * seconds : 0);
+    case field_link_replays:
+    case field_link_recoveries:
+      return where(counts_by_link, 0);
+    case field_nvlink_flit_errors:
+      return where(counts_in_total, symptoms.link_errors_per_second * seconds);
+    case field_nvlink_data_errors:
+    case field_nvlink_replays:
+    case field_nvlink_recoveries:
+      return where(counts_in_total, 0);
+    default:
+      return std::nullopt;
+  }
+}
+
+// Nothing where the GPU or the driver lacks the field.
+std::optional<double> field_value(const Field& field, const Gpu& gpu, const GpuState& state) {
+  switch (field.id) {
     case field_memory_temperature:
       return where(gpu.memory_idle_celsius > 0, read_sensors(gpu, state).memory_celsius);
     case field_energy:
       return state.energy_joules * 1000;
     case field_nvlink_count:
       return where(gpu.nvlinks > 0, gpu.nvlinks);
-    case field_pcie_replays:
-      return gpu.pcie_replays;
+
     case field_nvlink_sent_kib:
     case field_nvlink_received_kib:
       return where(gpu.nvlinks > 0,
@@ -49,7 +88,7 @@ std::optional<double> field_value(const Field& field, const Gpu& gpu, const GpuS
     case field_pcie_received_bytes:
       return where(since(555), std::fmod(state.pcie_received_bytes, 0x1p32));
     default:
-      return std::nullopt;
+      return error_field_value(field, gpu, state);
   }
 }
 

@@ -156,7 +156,7 @@ NVML_FUNCTION nvmlDeviceGetNvLinkState(Handle handle, unsigned link, unsigned* s
   return on_gpu(__func__, handle, state, [&](const Target& t) {
     const Status status = check_link(*t.gpu, link);
     // Without a switch or a bridge, the links lead nowhere.
-    return status == success ? give(state, t.gpu->nvswitch) : status;
+    return status == success ? give(state, link < t.gpu->symptoms.links_down ? 0 : t.gpu->nvswitch) : status;
   });
 }
 

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <span>
+#include <utility>
 
 #include "nvml/driver.hpp"
 
@@ -38,6 +39,12 @@ Status reading(const char* function, Handle handle, Number* output, Read read) {
 
 double if_present(double figure, double value) {
   return figure > 0 ? value : -1;
+}
+
+unsigned long long clock_events_of(const Target& t) {
+  static std::array<bool, std::tuple_size_v<decltype(Node::gpus)>> was_asked{};
+  const bool is_first = !std::exchange(was_asked.at(t.index), true);
+  return t.sensors().clock_events | (is_first ? t.gpu->symptoms.first_clock_events : 0);
 }
 
 Status give_codec_use(const char* function, Handle handle, unsigned* percent, unsigned* period_us) {
@@ -121,8 +128,10 @@ NVML_FUNCTION nvmlDeviceGetEnforcedPowerLimit(Handle handle, unsigned* milliwatt
 }
 
 NVML_FUNCTION nvmlDeviceGetPowerManagementDefaultLimit(Handle handle, unsigned* milliwatts) {
-  return reading(__func__, handle, milliwatts,
-                 [](const Target& t) { return if_present(t.gpu->limit_watts, t.gpu->limit_watts * 1000); });
+  return reading(__func__, handle, milliwatts, [](const Target& t) {
+    return if_present(t.gpu->limit_watts,
+                      std::max(t.gpu->limit_watts, t.gpu->symptoms.default_limit_watts) * 1000);
+  });
 }
 
 NVML_FUNCTION nvmlDeviceGetClockInfo(Handle handle, unsigned type, unsigned* mhz) {
@@ -141,12 +150,12 @@ NVML_FUNCTION nvmlDeviceGetMaxClockInfo(Handle handle, unsigned type, unsigned* 
 }
 
 NVML_FUNCTION nvmlDeviceGetCurrentClocksThrottleReasons(Handle handle, unsigned long long* bits) {
-  return reading(__func__, handle, bits, [](const Target& t) { return t.sensors().clock_events; });
+  return reading(__func__, handle, bits, clock_events_of);
 }
 
 NVML_FUNCTION nvmlDeviceGetCurrentClocksEventReasons(Handle handle, unsigned long long* bits) {
   if (!since(535)) return error_function_not_found;
-  return reading(__func__, handle, bits, [](const Target& t) { return t.sensors().clock_events; });
+  return reading(__func__, handle, bits, clock_events_of);
 }
 
 NVML_FUNCTION nvmlDeviceGetPerformanceState(Handle handle, unsigned* state) {
@@ -162,6 +171,7 @@ NVML_FUNCTION nvmlDeviceGetFanSpeed(Handle handle, unsigned* percent) {
 
 NVML_FUNCTION nvmlDeviceGetCurrPcieLinkGeneration(Handle handle, unsigned* generation) {
   return reading(__func__, handle, generation, [](const Target& t) {
+    if (t.gpu->symptoms.held_generation > 0) return t.gpu->symptoms.held_generation;
     return t.sensors().is_active ? t.gpu->pcie_generation : t.gpu->pcie_idle_generation;
   });
 }
@@ -171,7 +181,8 @@ NVML_FUNCTION nvmlDeviceGetMaxPcieLinkGeneration(Handle handle, unsigned* genera
 }
 
 NVML_FUNCTION nvmlDeviceGetCurrPcieLinkWidth(Handle handle, unsigned* lanes) {
-  return reading(__func__, handle, lanes, [](const Target& t) { return t.gpu->pcie_width; });
+  return reading(__func__, handle, lanes,
+                 [](const Target& t) { return t.gpu->pcie_width - t.gpu->symptoms.lost_lanes; });
 }
 
 NVML_FUNCTION nvmlDeviceGetMaxPcieLinkWidth(Handle handle, unsigned* lanes) {

@@ -62,6 +62,7 @@ void read_pci_id(TomlSection section, std::string_view key, unsigned& packed) {
 void read_model_keys(TomlSection section, Gpu& gpu) {
   read_text(section, "name", gpu.name);
   read_text(section, "vbios", gpu.vbios);
+  read_text(section, "inforom", gpu.inforom);
   read_pci_id(section, "pci_id", gpu.pci_id);
   read_pci_id(section, "pci_subsystem_id", gpu.pci_subsystem_id);
 #define GPUSCOPE_SIM_READ(key) section.read(#key, gpu.key, 0.0, 1e6);

@@ -21,6 +21,7 @@ struct HostProcess {
 struct Slot {
   bool asleep = false;
   bool has_device_file = true;
+  std::string_view driver = "nvidia";
 };
 
 struct Description {

@@ -8,19 +8,6 @@
 namespace gpuscope::sim {
 namespace {
 
-struct Victim {
-  Description& description;
-  Node& node;
-  Gpu& gpu;
-  Slot& slot;
-};
-
-struct Fault {
-  std::string_view name;
-  std::string_view symptom;
-  void (*apply)(Victim);
-};
-
 void lose_access(Victim v) {
   v.node.init_error = nvml::error_unknown;
   for (Gpu& gpu : v.description.gpus()) gpu.error = gpu.handle_error = nvml::error_unknown;
@@ -37,7 +24,7 @@ void hide(Victim v) {
 }
 
 // clang-format off
-constexpr auto faults = std::to_array<Fault>({
+constexpr auto driver_faults = std::to_array<Fault>({
     {"lost", "The GPU has fallen off the bus: every call on it gives error 15",
      [](Victim v) { v.gpu.error = v.gpu.handle_error = nvml::error_gpu_is_lost; }},
     {"no-handle", "Opening the GPU gives error 999",
@@ -72,11 +59,18 @@ constexpr auto faults = std::to_array<Fault>({
 });
 // clang-format on
 
+std::vector<Fault> all_faults() {
+  std::vector<Fault> faults(driver_faults.begin(), driver_faults.end());
+  std::ranges::copy(gpu_faults(), std::back_inserter(faults));
+  return faults;
+}
+
 }  // namespace
 
 Result<> inject(std::string_view fault, Description& description) {
   const KeyValue parts = split_pair(fault, '@').value_or(KeyValue{fault, "0"});
-  const auto* found = std::ranges::find(faults, parts.key, &Fault::name);
+  const std::vector<Fault> faults = all_faults();
+  const auto found = std::ranges::find(faults, parts.key, &Fault::name);
   if (found == faults.end()) {
     std::vector<std::string> names;
     for (const Fault& known : faults) names.emplace_back(known.name);
@@ -95,7 +89,7 @@ Result<> inject(std::string_view fault, Description& description) {
 
 std::string fault_list() {
   std::string text;
-  for (const Fault& fault : faults) text += fmt::format("{:<22}{}\n", fault.name, fault.symptom);
+  for (const Fault& fault : all_faults()) text += fmt::format("{:<22}{}\n", fault.name, fault.symptom);
   return text;
 }
 

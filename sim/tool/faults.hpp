@@ -1,11 +1,27 @@
 // Faults by name, each as the symptoms that a real machine shows.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "tool/description.hpp"
 
 namespace gpuscope::sim {
+
+struct Victim {
+  Description& description;
+  Node& node;
+  Gpu& gpu;
+  Slot& slot;
+};
+
+struct Fault {
+  std::string_view name;
+  std::string_view symptom;
+  void (*apply)(Victim);
+};
+
+std::span<const Fault> gpu_faults();
 
 // "NAME" or "NAME@GPU". Without a GPU, a fault of one GPU strikes the first.
 Result<> inject(std::string_view fault, Description& description);

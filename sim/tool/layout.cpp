@@ -91,7 +91,7 @@ void add_gpus(const Tree& tree, const Description& description) {
     const unsigned class_code = gpu.ecc != 0 ? 0x30200 : 0x30000;
     const std::string folder = add_function(
         tree, add_bridges(tree, gpu.address.view()),
-        {std::string(gpu.address.view()), gpu.pci_id, gpu.pci_subsystem_id, class_code, "nvidia"});
+        {std::string(gpu.address.view()), gpu.pci_id, gpu.pci_subsystem_id, class_code, slot.driver});
     // Two sockets of 56 cores share a server's GPUs evenly.
     const bool second_socket = 2 * i >= gpus.size();
     tree.write(folder + "/numa_node", gpus.size() < 4 ? "-1\n" : second_socket ? "1\n" : "0\n");

@@ -14,6 +14,8 @@ struct CounterField {
 
 constexpr auto counter_fields = std::to_array<CounterField>({
     {nvml::field_ecc_mode, "ecc_enabled"},
+    {nvml::field_ecc_pending_mode, "ecc_pending_enabled"},
+    {nvml::field_recovery_action, "recovery_action"},
     {nvml::field_ecc_corrected, "ecc_corrected_errors"},
     {nvml::field_ecc_uncorrected, "ecc_uncorrected_errors"},
     {nvml::field_ecc_lifetime_corrected, "ecc_lifetime_corrected_errors"},

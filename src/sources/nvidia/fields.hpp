@@ -17,7 +17,7 @@ class LiveFields {
   CounterRate nvlink_received_;
 };
 
-// ECC, remapped rows, retired pages and PCIe replays, in one call.
+// ECC, remapped rows, retired pages, PCIe replays and the recovery action, in one call.
 void read_error_counters(Device& device, Readings& readings);
 
 // PCIe traffic without GPM. NVML's own throughput call sleeps 20 ms for each GPU and direction. Its byte

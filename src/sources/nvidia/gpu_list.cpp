@@ -29,7 +29,8 @@ bool hides_gpus(const os::Sysroot& root, unsigned listed) {
   return usable <= listed && (refused || !container_kind(root).empty());
 }
 
-nvml::Status open_by_index(const nvml::Library& library, unsigned index, std::list<Slot>& slots) {
+nvml::Status open_by_index(const nvml::Library& library, unsigned index, std::list<Slot>& slots,
+                           bool thorough) {
   nvml::Handle handle = nullptr;
   if (const auto status = library.nvmlDeviceGetHandleByIndex_v2(index, &handle); status != nvml::success) {
     return status;
@@ -40,25 +41,25 @@ nvml::Status open_by_index(const nvml::Library& library, unsigned index, std::li
   auto slot = std::ranges::find_if(
       slots, [&](const Slot& known) { return !known.reader && known.gpu.pci_address == found.pci_address; });
   if (slot == slots.end()) slot = slots.insert(slot, {.gpu = found});
-  slot->reader = std::make_unique<GpuReader>(device, slot->gpu);
+  slot->reader = std::make_unique<GpuReader>(device, slot->gpu, thorough);
   return nvml::success;
 }
 
 }  // namespace
 
-void open_all(const nvml::Library& library, const os::Sysroot& root, std::list<Slot>& slots) {
+void open_all(const nvml::Library& library, const os::Sysroot& root, std::list<Slot>& slots, bool thorough) {
   unsigned listed = 0;
   if (library.nvmlDeviceGetCount_v2(&listed) != nvml::success) return;
   std::list<nvml::Status> failures;
   for (unsigned index = 0; index < listed; ++index) {
-    if (const auto status = open_by_index(library, index, slots); status != nvml::success)
+    if (const auto status = open_by_index(library, index, slots, thorough); status != nvml::success)
       failures.push_back(status);
   }
   // A GPU that gave no handle gave no address either, so it is one of the PCI devices that are left over.
   const bool confined = slots.size() > listed && hides_gpus(root, listed);
   for (Slot& slot : slots) {
     if (slot.reader) continue;
-    open_by_address(library, slot);
+    open_by_address(library, slot, thorough);
     const bool unlisted = !slot.reader && slot.open_status == nvml::error_not_found;
     slot.hidden = confined && (unlisted || slot.open_status == nvml::error_no_permission);
     if (failures.empty() || (slot.hidden && unlisted)) continue;
@@ -70,11 +71,11 @@ void open_all(const nvml::Library& library, const os::Sysroot& root, std::list<S
   }
 }
 
-void open_by_address(const nvml::Library& library, Slot& slot) {
+void open_by_address(const nvml::Library& library, Slot& slot, bool thorough) {
   nvml::Handle handle = nullptr;
   const nvml::Status status = library.nvmlDeviceGetHandleByPciBusId_v2(slot.gpu.pci_address.c_str(), &handle);
   if (status == nvml::success) {
-    slot.reader = std::make_unique<GpuReader>(Device(library, handle), slot.gpu);
+    slot.reader = std::make_unique<GpuReader>(Device(library, handle), slot.gpu, thorough);
     return;
   }
   if (status != nvml::error_not_found) slot.open_status = status;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "sources/nvidia/health.hpp"
 #include "sources/nvidia/identity.hpp"
 #include "sources/nvidia/mig.hpp"
 #include "sources/nvidia/queries.hpp"
@@ -22,10 +23,11 @@ constexpr int largest_task_calls = 3;
 
 }  // namespace
 
-GpuReader::GpuReader(Device device, Gpu& gpu) : device_(device) {
+GpuReader::GpuReader(Device device, Gpu& gpu, bool thorough) : device_(device), thorough_(thorough) {
   read_identity(device_, gpu);
   gpu.nvlink_peers = nvlinks_.discover(device_);
   gpm_ = Gpm::open(device_);
+  if (thorough_) read_board_records(device_, readings_);
   add_tasks();
 }
 
@@ -44,6 +46,7 @@ void GpuReader::add_tasks() {
   for (std::size_t link = 0; link < nvlinks_.count(); ++link) {
     tasks_.push_back({1min, 1, [this, link] { nvlinks_.read_state(device_, link); }});
   }
+  if (thorough_) tasks_.push_back({1min, 3, [this] { nvlinks_.read_errors(device_, readings_); }});
   // Last, where read_mig_mode() finds it.
   tasks_.push_back({2s, 0, [this] {
                       if (mig_slots_.empty()) return;
@@ -53,7 +56,7 @@ void GpuReader::add_tasks() {
 }
 
 void GpuReader::read_mig_mode() {
-  const unsigned slots = read_mig_slots(device_);
+  const unsigned slots = read_mig_slots(device_, readings_["mig_enabled"]);
   if (slots == mig_slots_.size() && !read_everything_) return;
   mig_slots_.assign(slots, std::nullopt);
   for (unsigned slot = 0; slot < slots; ++slot) read_mig_instance(device_, slot, mig_slots_[slot]);
@@ -107,7 +110,7 @@ void GpuReader::read(Instant now) {
   if (gpm_) gpm_->read(readings_, now);
   if (!read_everything_) run_waiting_tasks(allowance - (gpm_ ? 0 : pcie_window_calls));
   outage_ = tally.lost ? std::optional(tally.last_failure) : std::nullopt;
-  read_everything_ = outage_.has_value();
+  read_everything_ = thorough_ || outage_.has_value();
 }
 
 bool GpuReader::open_pcie_window() {
@@ -140,6 +143,8 @@ GpuSample GpuReader::result() const {
   }
   if (device_.tally().reset_required) {
     sample.note = "The driver says that it needs a reset.";
+    Reading& action = sample.readings["recovery_action"];
+    if (action.value() <= 0.0) action = nvml::recovery_reset;
   } else if (!mig_slots_.empty()) {
     sample.note = "It is split into MIG instances, so the driver reports no busy time.";
   }

@@ -19,8 +19,8 @@ class GpuReader {
  public:
   static constexpr int calls_per_second = 12;
 
-  // Adds what NVML knows to `gpu`.
-  GpuReader(Device device, Gpu& gpu);
+  // Adds what NVML knows to `gpu`. A thorough reader has no budget: it reads everything for every sample.
+  GpuReader(Device device, Gpu& gpu, bool thorough);
   GpuReader(const GpuReader&) = delete;
   GpuReader& operator=(const GpuReader&) = delete;
 
@@ -45,6 +45,7 @@ class GpuReader {
   void read_mig_mode();
 
   Device device_;
+  bool thorough_;
   Readings readings_;
   LiveFields live_fields_;
   PcieWindow pcie_window_;

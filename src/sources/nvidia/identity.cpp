@@ -42,6 +42,11 @@ void read_identity(Device& device, Gpu& gpu) {
   gpu.serial = device.text(device->nvmlDeviceGetSerial);
   gpu.firmware = device.text(device->nvmlDeviceGetVbiosVersion);
 
+  gpu.inforom = device.text(device->nvmlDeviceGetInforomImageVersion);
+  const Reading mode = device.number(device->nvmlDeviceGetVirtualizationMode);
+  if (mode == Reading(nvml::virtualization_passthrough)) gpu.virtualization = "passthrough";
+  if (mode == Reading(nvml::virtualization_vgpu)) gpu.virtualization = "vgpu";
+
   const Reading code = device.number(device->nvmlDeviceGetArchitecture);
   if (code && *code >= nvml::architecture_kepler && *code <= nvml::architecture_blackwell) {
     gpu.architecture = architectures.at(static_cast<std::size_t>(*code) - nvml::architecture_kepler);

@@ -26,11 +26,12 @@ MigInstance describe_instance(Device& device, nvml::Handle handle, std::string u
 
 }  // namespace
 
-unsigned read_mig_slots(Device& device) {
+unsigned read_mig_slots(Device& device, Reading& enabled) {
   unsigned current = 0;
   unsigned pending = 0;
   const nvml::Status status = device.call(device->nvmlDeviceGetMigMode, device.handle(), &current, &pending);
-  if (status != nvml::success || current != nvml::mig_enabled) return 0;
+  enabled = Device::reading(status, current == nvml::mig_enabled);
+  if (enabled != Reading(1)) return 0;
   const Reading slots = device.number(device->nvmlDeviceGetMaxMigDeviceCount);
   return static_cast<unsigned>(std::min(slots.value().value_or(0), most_mig_slots));
 }

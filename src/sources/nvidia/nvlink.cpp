@@ -19,6 +19,32 @@ std::string remote_end(Device& device, unsigned link) {
   return status == nvml::success ? address_of(pci) : "";
 }
 
+// Where each generation counts: for each link from Blackwell on, for each link on Hopper, and in total
+// before.
+struct ErrorFields {
+  std::array<unsigned, 3> errors;  // 0 is no field
+  unsigned recoveries;
+  bool per_link;
+};
+constexpr auto error_fields = std::to_array<ErrorFields>({
+    {{nvml::field_link_effective_errors}, nvml::field_link_recovery_events, true},
+    {{nvml::field_link_crc_errors, nvml::field_link_replays}, nvml::field_link_recoveries, true},
+    {{nvml::field_nvlink_flit_errors, nvml::field_nvlink_data_errors, nvml::field_nvlink_replays},
+     nvml::field_nvlink_recoveries,
+     false},
+});
+
+// A link that is down has no count to give.
+Reading sum_of(std::span<const nvml::Field> fields, std::span<const unsigned> ids) {
+  Reading sum;
+  for (const nvml::Field& field : fields) {
+    if (std::ranges::count(ids, field.id) == 0) continue;
+    const Reading count = Device::reading(field);
+    sum = sum && count ? Reading(*sum + *count) : sum.otherwise(count);
+  }
+  return sum;
+}
+
 }  // namespace
 
 std::vector<std::string> NvLinks::discover(Device& device) {
@@ -42,6 +68,24 @@ std::vector<std::string> NvLinks::discover(Device& device) {
 void NvLinks::read_state(Device& device, std::size_t link) {
   const Reading state = device.number(device->nvmlDeviceGetNvLinkState, links_.at(link).number);
   links_.at(link).active = state ? Reading(*state == nvml::enabled ? 1 : 0) : state;
+}
+
+void NvLinks::read_errors(Device& device, Readings& readings) const {
+  if (links_.empty()) return;
+  for (const ErrorFields& source : error_fields) {
+    std::vector<nvml::Field> fields;
+    for (const Link& link : std::span(links_).first(source.per_link ? links_.size() : 1)) {
+      const unsigned scope = source.per_link ? link.number : 0;
+      fields.push_back({.id = source.recoveries, .scope = scope});
+      for (const unsigned id : source.errors) {
+        if (id != 0) fields.push_back({.id = id, .scope = scope});
+      }
+    }
+    device.read_fields(fields);
+    readings["nvlink_errors"] = sum_of(fields, source.errors);
+    readings["nvlink_recoveries"] = sum_of(fields, {&source.recoveries, 1});
+    if (readings["nvlink_errors"]) return;
+  }
 }
 
 void NvLinks::fill(Readings& readings) const {

@@ -17,6 +17,8 @@ class NvLinks {
   // One call.
   void read_state(Device& device, std::size_t link);
   void fill(Readings& readings) const;
+  // Slow: the driver asks each link in turn.
+  void read_errors(Device& device, Readings& readings) const;
 
  private:
   struct Link {

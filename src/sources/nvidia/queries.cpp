@@ -79,6 +79,23 @@ void read_shutdown_temperature(Device& d, Readings& r) {
   if (margin && *margin <= 0) shutdown = *r["temperature_limit_celsius"] - *margin;
 }
 
+void read_fabric(Device& d, Readings& r) {
+  nvml::FabricV2 fabric;
+  nvml::Status status = d.call(d->nvmlDeviceGetGpuFabricInfoV, d.handle(), &fabric);
+  if (status == nvml::error_function_not_found || status == nvml::error_struct_version) {
+    nvml::FabricV1 old;
+    status = d.call(d->nvmlDeviceGetGpuFabricInfo, d.handle(), &old);
+    fabric = {.status = old.status, .state = old.state};
+  }
+  // A GPU with no switch to register with can say so in either field.
+  const bool is_done = fabric.state == nvml::fabric_completed;
+  if (status == nvml::success &&
+      (fabric.state == nvml::fabric_not_supported || (is_done && fabric.status == nvml::error_not_supported)))
+    status = nvml::error_not_supported;
+  r["fabric_state"] = Device::reading(status, fabric.state);
+  r["fabric_failed"] = Device::reading(status, is_done && fabric.status != nvml::success);
+}
+
 // clang-format off
 constexpr auto query_table = std::to_array<Query>({
     {every_sample, 1, read_utilization},
@@ -105,6 +122,8 @@ constexpr auto query_table = std::to_array<Query>({
     {10s, 1, [](Device& d, Readings& r) {
        r["pcie_width"] = above_zero(d.number(d->nvmlDeviceGetCurrPcieLinkWidth)); }},
     {1min, 3, read_temperature_limit},
+    {1min, 2, read_fabric},
+    {10min, 1, [](Device& d, Readings& r) { r["persistence_enabled"] = d.number(d->nvmlDeviceGetPersistenceMode); }},
     {10min, 2, read_shutdown_temperature},
     {10min, 1, [](Device& d, Readings& r) {
        r["memory_temperature_limit_celsius"] = threshold(d, nvml::threshold_memory_max); }},

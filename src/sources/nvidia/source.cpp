@@ -30,8 +30,10 @@ void show_as_integrated(const os::Sysroot& root, Readings& readings) {
 
 class NvmlSource final : public Source {
  public:
-  NvmlSource(const os::Sysroot& root, std::vector<std::string> libraries, const std::vector<Gpu>& gpus)
+  NvmlSource(const os::Sysroot& root, std::vector<std::string> libraries, const std::vector<Gpu>& gpus,
+             bool thorough)
       : root_(root),
+        thorough_(thorough),
         libraries_(std::move(libraries)),
         names_(root, root.exists("dev/dxg") ? "/dev/dxg" : "/dev/nvidia") {
     for (const Gpu& gpu : gpus) slots_.push_back({.gpu = gpu, .guard = SleepGuard(root, gpu.pci_address)});
@@ -69,7 +71,7 @@ class NvmlSource final : public Source {
     }
     running_ = true;
     software_ = read_versions(library_);
-    if (std::ranges::none_of(slots_, is_resting)) open_all(library_, root_, slots_);
+    if (std::ranges::none_of(slots_, is_resting)) open_all(library_, root_, slots_, thorough_);
     return {};
   }
 
@@ -83,7 +85,7 @@ class NvmlSource final : public Source {
       if (slot.resting) {
         slot.reader.reset();
       } else if (!slot.reader && !slot.hidden && slot.guard && now >= slot.next_open) {
-        open_by_address(library_, slot);
+        open_by_address(library_, slot, thorough_);
       }
       if (slot.reader) slot.reader->read(now);
     }
@@ -142,6 +144,7 @@ class NvmlSource final : public Source {
   }
 
   os::Sysroot root_;
+  bool thorough_;
   std::vector<std::string> libraries_;
   ProcessNames names_;
   nvml::Library library_;
@@ -166,8 +169,8 @@ std::vector<std::string> system_nvml_libraries() {
 }
 
 std::unique_ptr<Source> make_nvml_source(const os::Sysroot& root, std::vector<std::string> libraries,
-                                         const std::vector<Gpu>& gpus) {
-  return std::make_unique<nvidia::NvmlSource>(root, std::move(libraries), gpus);
+                                         const std::vector<Gpu>& gpus, bool thorough) {
+  return std::make_unique<nvidia::NvmlSource>(root, std::move(libraries), gpus, thorough);
 }
 
 }  // namespace gpuscope

@@ -17,6 +17,6 @@ std::vector<std::string> system_nvml_libraries();
 
 // `gpus` are those that the PCI bus shows. NVML may know others, as under WSL and on Jetson.
 std::unique_ptr<Source> make_nvml_source(const os::Sysroot& root, std::vector<std::string> libraries,
-                                         const std::vector<Gpu>& gpus);
+                                         const std::vector<Gpu>& gpus, bool thorough);
 
 }  // namespace gpuscope

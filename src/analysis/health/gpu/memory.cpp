@@ -13,8 +13,10 @@ namespace {
 constexpr Remedy reset_and_retest{
     Step::reset, "End its jobs, reset it, and test its memory. If errors come back, have it replaced."};
 constexpr Remedy return_for_memory{
-    Step::return_card, "Take it out of use, run the maker's field diagnostic, and ask for a replacement.", true};
-constexpr Remedy watch_memory{Step::wait, "Test its memory, and check again in a day. If the count keeps growing, have it replaced."};
+    Step::return_card, "Take it out of use, run the maker's field diagnostic, and ask for a replacement.",
+    true};
+constexpr Remedy watch_memory{
+    Step::wait, "Test its memory, and check again in a day. If the count keeps growing, have it replaced."};
 
 // Azure's health checks allow this many.
 constexpr double most_corrected_errors = 20e6;
@@ -35,27 +37,36 @@ Judgement judge_ecc(const Subject& subject, Subjects /*all*/) {
                                         "ecc_lifetime_uncorrected_errors", "ecc_lifetime_corrected_errors"});
   const Reading uncorrected = subject.last("ecc_uncorrected_errors");
   if (uncorrected.value() > 0.0) {
-    return conclude(Status::fail, fmt::format("It has had {} since its driver was loaded.", counted(*uncorrected, "uncorrected memory error")),
+    return conclude(Status::fail,
+                    fmt::format("It has had {} since its driver was loaded.",
+                                counted(*uncorrected, "uncorrected memory error")),
                     evidence, reset_and_retest);
   }
   // A reset clears the count above, but not this one.
   if (const auto growth = subject.growth("ecc_lifetime_uncorrected_errors"); growth && growth->amount > 0) {
     add_growth(evidence, "new_uncorrected_errors", growth);
-    return conclude(Status::fail, fmt::format("It had {} {}.", counted(growth->amount, "uncorrected memory error"), during(*growth)),
-                    evidence, reset_and_retest);
+    return conclude(
+        Status::fail,
+        fmt::format("It had {} {}.", counted(growth->amount, "uncorrected memory error"), during(*growth)),
+        evidence, reset_and_retest);
   }
   const Reading corrected = subject.last("ecc_corrected_errors");
   const auto growth = subject.growth("ecc_corrected_errors");
   add_growth(evidence, "new_corrected_errors", growth);
   if (growth && growth->amount >= corrected_error_burst) {
-    return conclude(Status::warn, fmt::format("It corrected {} {}.", counted(growth->amount, "memory error"), during(*growth)),
-                    evidence, watch_memory);
+    return conclude(
+        Status::warn,
+        fmt::format("It corrected {} {}.", counted(growth->amount, "memory error"), during(*growth)),
+        evidence, watch_memory);
   }
   if (corrected.value() > most_corrected_errors) {
-    return conclude(Status::warn, fmt::format("It has corrected {} since its driver was loaded.", counted(*corrected, "memory error")),
-                    evidence, watch_memory);
+    return conclude(
+        Status::warn,
+        fmt::format("It has corrected {} since its driver was loaded.", counted(*corrected, "memory error")),
+        evidence, watch_memory);
   }
-  if (subject.last("ecc_enabled") == Reading(0)) return conclude(Status::not_tested, "ECC is off, so memory errors are not counted.");
+  if (subject.last("ecc_enabled") == Reading(0))
+    return conclude(Status::not_tested, "ECC is off, so memory errors are not counted.");
   if (!uncorrected) return unread(subject, "ecc_uncorrected_errors", "The count of memory errors");
   std::string summary = "It has had no uncorrected memory error since its driver was loaded";
   if (corrected.value() > 0.0) summary += fmt::format(", and {}", counted(*corrected, "corrected one"));
@@ -74,21 +85,26 @@ Judgement judge_ecc_mode(const Subject& subject, Subjects /*all*/) {
   const Reading pending = subject.last("ecc_pending_enabled");
   const std::string action = fmt::format("Run nvidia-smi -e {} on it, then reboot.", is_on ? 0 : 1);
   if (ordered && *ordered != is_on) {
-    return conclude(Status::fail, fmt::format("ECC is {}; expected {}.", word(is_on), word(*ordered)), evidence, {Step::fix_setting, action});
+    return conclude(Status::fail, fmt::format("ECC is {}; expected {}.", word(is_on), word(*ordered)),
+                    evidence, {Step::fix_setting, action});
   }
   if (pending && pending != mode) {
-    return conclude(Status::warn, fmt::format("ECC is {}, but will be {} after the next reset.", word(is_on), word(!is_on)), evidence,
-                    {Step::reboot, "Reboot if the change is intended; otherwise undo it with nvidia-smi -e."});
+    return conclude(
+        Status::warn,
+        fmt::format("ECC is {}, but will be {} after the next reset.", word(is_on), word(!is_on)), evidence,
+        {Step::reboot, "Reboot if the change is intended; otherwise undo it with nvidia-smi -e."});
   }
   if (!ordered && !subject.is_data_center()) return std::nullopt;
   if (!ordered && !is_on) {
-    return conclude(Status::warn, "ECC is off on a data center GPU, so memory errors go unnoticed.", evidence, {Step::fix_setting, action});
+    return conclude(Status::warn, "ECC is off on a data center GPU, so memory errors go unnoticed.", evidence,
+                    {Step::fix_setting, action});
   }
   return conclude(Status::pass, fmt::format("ECC is {}.", word(is_on)), evidence);
 }
 
 Judgement judge_rows(const Subject& subject, Subjects /*all*/) {
-  auto evidence = evidence_of(subject, {"remapped_rows_correctable", "remapped_rows_uncorrectable", "row_remap_pending", "row_remap_failed"});
+  auto evidence = evidence_of(subject, {"remapped_rows_correctable", "remapped_rows_uncorrectable",
+                                        "row_remap_pending", "row_remap_failed"});
   if (evidence.empty()) {
     // A GPU either remaps rows or retires pages.
     const bool should_have = subject.gpu->vendor == Vendor::nvidia && !subject.last("retired_pages");
@@ -97,28 +113,38 @@ Judgement judge_rows(const Subject& subject, Subjects /*all*/) {
   const double rows = subject.last("remapped_rows_correctable").value().value_or(0) +
                       subject.last("remapped_rows_uncorrectable").value().value_or(0);
   if (subject.highest("row_remap_failed").value() > 0.0)
-    return conclude(Status::fail, "A bad memory row could not be replaced by a spare.", evidence, return_for_memory);
+    return conclude(Status::fail, "A bad memory row could not be replaced by a spare.", evidence,
+                    return_for_memory);
   const auto growth = subject.growth("remapped_rows_uncorrectable");
   if (growth && growth->amount > 0) {
     add_growth(evidence, "new_uncorrectable_rows", growth);
-    return conclude(Status::fail, fmt::format("Uncorrected errors cost it {} {}.", counted(growth->amount, "more memory row"), during(*growth)),
+    return conclude(Status::fail,
+                    fmt::format("Uncorrected errors cost it {} {}.",
+                                counted(growth->amount, "more memory row"), during(*growth)),
                     evidence, reset_and_retest);
   }
   if (subject.last("row_remap_pending").value() > 0.0) {
-    return conclude(Status::fail, fmt::format("A bad memory row stays in use until it is reset{}.",
-                                rows > 0 ? fmt::format(" ({} marked for remapping so far)", counted(rows, "row")) : ""),
-                    evidence, reset_and_retest);
+    return conclude(
+        Status::fail,
+        fmt::format("A bad memory row stays in use until it is reset{}.",
+                    rows > 0 ? fmt::format(" ({} marked for remapping so far)", counted(rows, "row")) : ""),
+        evidence, reset_and_retest);
   }
   if (rows >= most_remapped_rows || has_grown(subject.growth("remapped_rows_correctable"))) {
     add_growth(evidence, "new_correctable_rows", subject.growth("remapped_rows_correctable"));
-    return conclude(Status::warn, fmt::format("It has {}, {}.", counted(rows, "remapped row"),
-                                rows >= most_remapped_rows ? "and spares are running out" : "and the count is growing"),
-                    evidence, watch_memory);
+    return conclude(
+        Status::warn,
+        fmt::format("It has {}, {}.", counted(rows, "remapped row"),
+                    rows >= most_remapped_rows ? "and spares are running out" : "and the count is growing"),
+        evidence, watch_memory);
   }
   if (!subject.last("row_remap_failed") || !subject.last("row_remap_pending"))
-    return conclude(Status::not_tested, "Whether a row remap is pending or has failed is not known.", evidence);
-  return conclude(Status::pass, fmt::format("No row remap is pending or has failed{}.",
-                              rows > 0 ? fmt::format("; spares have replaced {}", counted(rows, "row")) : ""), evidence);
+    return conclude(Status::not_tested, "Whether a row remap is pending or has failed is not known.",
+                    evidence);
+  return conclude(Status::pass,
+                  fmt::format("No row remap is pending or has failed{}.",
+                              rows > 0 ? fmt::format("; spares have replaced {}", counted(rows, "row")) : ""),
+                  evidence);
 }
 
 Judgement judge_pages(const Subject& subject, Subjects /*all*/) {
@@ -128,29 +154,37 @@ Judgement judge_pages(const Subject& subject, Subjects /*all*/) {
   const double pages = count.value().value_or(0);
   const auto growth = subject.growth("retired_pages");
   add_growth(evidence, "new_retired_pages", growth);
-  const std::string has = fmt::format("It has {}{}", counted(pages, "retired memory page"), has_grown(growth) ? ", and the count is growing" : "");
+  const std::string has = fmt::format("It has {}{}", counted(pages, "retired memory page"),
+                                      has_grown(growth) ? ", and the count is growing" : "");
   if (pages >= most_retired_pages || (pages >= most_growing_retired_pages && has_grown(growth)))
     return conclude(Status::fail, has + ": enough for a return.", evidence, return_for_memory);
   if (subject.last("page_retirement_pending").value() > 0.0)
-    return conclude(Status::fail, "A bad memory page stays in use until it is reset.", evidence, reset_and_retest);
+    return conclude(Status::fail, "A bad memory page stays in use until it is reset.", evidence,
+                    reset_and_retest);
   if (has_grown(growth)) return conclude(Status::warn, has + ".", evidence, watch_memory);
   if (!count) return conclude(Status::not_tested, "The count of retired pages is not known.", evidence);
-  return conclude(Status::pass, has + ".", evidence, pages >= most_growing_retired_pages ? watch_memory : Remedy{});
+  return conclude(Status::pass, has + ".", evidence,
+                  pages >= most_growing_retired_pages ? watch_memory : Remedy{});
 }
 
 Judgement judge_sram(const Subject& subject, Subjects /*all*/) {
-  const auto evidence = evidence_of(subject, {"ecc_lifetime_sram_uncorrected_errors", "ecc_sram_threshold_exceeded"});
+  const auto evidence =
+      evidence_of(subject, {"ecc_lifetime_sram_uncorrected_errors", "ecc_sram_threshold_exceeded"});
   if (evidence.empty()) return std::nullopt;
   const Reading exceeded = subject.highest("ecc_sram_threshold_exceeded");
   const Reading errors = subject.last("ecc_lifetime_sram_uncorrected_errors");
   if (exceeded.value() > 0.0)
-    return conclude(Status::fail, "Its SRAM has had more uncorrected errors than NVIDIA allows.", evidence, return_for_memory);
+    return conclude(Status::fail, "Its SRAM has had more uncorrected errors than NVIDIA allows.", evidence,
+                    return_for_memory);
   if (!errors) return conclude(Status::pass, "Its SRAM errors are within NVIDIA's limit.", evidence);
-  const std::string summary = fmt::format("Its SRAM has had {} in its life.", counted(*errors, "uncorrected error"));
+  const std::string summary =
+      fmt::format("Its SRAM has had {} in its life.", counted(*errors, "uncorrected error"));
   // The limit is for one bank, so only the flag can tell that a total is past it.
   if (!exceeded && *errors > most_sram_errors) {
-    return conclude(Status::warn, summary, evidence,
-                    {Step::inspect, "Run NVIDIA's field diagnostic, or read the SRAM threshold flag with a newer driver.", true});
+    return conclude(
+        Status::warn, summary, evidence,
+        {Step::inspect, "Run NVIDIA's field diagnostic, or read the SRAM threshold flag with a newer driver.",
+         true});
   }
   return conclude(Status::pass, summary, evidence);
 }
@@ -160,7 +194,13 @@ Judgement judge_sram(const Subject& subject, Subjects /*all*/) {
 
 void check_gpu_memory(const HealthQuestion& question, Findings& findings) {
   using namespace gpu_health;
-  judge_each(question, {{"ecc", judge_ecc}, {"ecc-mode", judge_ecc_mode}, {"row-remap", judge_rows}, {"retired-pages", judge_pages}, {"sram", judge_sram}}, findings);
+  judge_each(question,
+             {{"ecc", judge_ecc},
+              {"ecc-mode", judge_ecc_mode},
+              {"row-remap", judge_rows},
+              {"retired-pages", judge_pages},
+              {"sram", judge_sram}},
+             findings);
 }
 
 }  // namespace gpuscope

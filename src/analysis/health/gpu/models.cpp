@@ -11,8 +11,10 @@ namespace gpuscope {
 namespace gpu_health {
 namespace {
 
-constexpr Remedy reject_model{Step::return_card, "Have the supplier replace it with the model that was ordered.", true};
-constexpr Remedy compare_with_order{Step::inspect, "Compare it with the order, or state the model with --expect.", true};
+constexpr Remedy reject_model{Step::return_card,
+                              "Have the supplier replace it with the model that was ordered.", true};
+constexpr Remedy compare_with_order{Step::inspect,
+                                    "Compare it with the order, or state the model with --expect.", true};
 
 // nvidia-smi's table cuts long names short.
 bool has_whole_name(const Subject& subject) {
@@ -25,19 +27,24 @@ bool is_ordered_model(const Subject& subject) {
     return lowercase(name) == ordered || lowercase(name) == "nvidia " + ordered;
   };
   return matches(subject.gpu->name) ||
-         (subject.spec && (matches(subject.spec->model) || std::ranges::any_of(subject.spec->driver_names, matches)));
+         (subject.spec &&
+          (matches(subject.spec->model) || std::ranges::any_of(subject.spec->driver_names, matches)));
 }
 
 Judgement judge_ordered_model(const Subject& subject, Subjects all) {
   const std::string& ordered = subject.expected().model;
-  const std::string& name = subject.gpu->name.empty() && subject.spec ? subject.spec->model : subject.gpu->name;
+  const std::string& name =
+      subject.gpu->name.empty() && subject.spec ? subject.spec->model : subject.gpu->name;
   const std::vector<Evidence> evidence{{"model", name}, {"expected_model", ordered}};
-  if (is_ordered_model(subject)) return conclude(Status::pass, fmt::format("It is the expected {}.", ordered), evidence);
+  if (is_ordered_model(subject))
+    return conclude(Status::pass, fmt::format("It is the expected {}.", ordered), evidence);
   if (!has_whole_name(subject)) return conclude(Status::not_tested, "Its full name is not given.", evidence);
   // One for the display, beside those that were ordered.
   const int wanted = subject.expected().gpu_count.value_or(1);
-  if (!subject.is_data_center() && std::ranges::count_if(all, is_ordered_model) >= wanted) return std::nullopt;
-  return conclude(Status::fail, fmt::format("Its model is {}; expected {}.", name, ordered), evidence, reject_model);
+  if (!subject.is_data_center() && std::ranges::count_if(all, is_ordered_model) >= wanted)
+    return std::nullopt;
+  return conclude(Status::fail, fmt::format("Its model is {}; expected {}.", name, ordered), evidence,
+                  reject_model);
 }
 
 Judgement judge_memory_size(const Subject& subject, Subjects all) {
@@ -45,9 +52,11 @@ Judgement judge_memory_size(const Subject& subject, Subjects all) {
   constexpr double least_share = 0.85;
   const Reading own = subject.last("memory_total_bytes");
   const Reading peers = best_of_peers(subject, all, "memory_total_bytes");
-  if (!own || !peers || *own >= least_share * *peers || subject.gpu->virtualization == "vgpu") return std::nullopt;
+  if (!own || !peers || *own >= least_share * *peers || subject.gpu->virtualization == "vgpu")
+    return std::nullopt;
   return conclude(Status::warn,
-                  fmt::format("It has {} of memory, and others of its model have {}.", format_bytes(*own), format_bytes(*peers)),
+                  fmt::format("It has {} of memory, and others of its model have {}.", format_bytes(*own),
+                              format_bytes(*peers)),
                   {{"memory_total_bytes", *own}, {"peer_memory_total_bytes", *peers}}, compare_with_order);
 }
 
@@ -58,16 +67,20 @@ Judgement judge_model(const Subject& subject, Subjects all) {
   if (!subject.is_module() || !has_whole_name(subject)) return std::nullopt;
   const std::size_t alike = peers_of(subject, all).size() + 1;
   for (const Subject& other : all) {
-    if (!other.is_module() || !has_whole_name(other) || other.gpu == subject.gpu || subject.is_same_model(other)) continue;
+    if (!other.is_module() || !has_whole_name(other) || other.gpu == subject.gpu ||
+        subject.is_same_model(other))
+      continue;
     const std::size_t unlike = peers_of(other, all).size() + 1;
     if (unlike < alike) continue;
     return conclude(unlike > alike ? Status::fail : Status::warn,
-                    fmt::format("Its model is {}, beside {} of the model {}.", subject.gpu->name, count_of(unlike, "GPU"), other.gpu->name),
+                    fmt::format("Its model is {}, beside {} of the model {}.", subject.gpu->name,
+                                count_of(unlike, "GPU"), other.gpu->name),
                     {{"model", subject.gpu->name}, {"peer_model", other.gpu->name}},
                     unlike > alike ? reject_model : compare_with_order);
   }
   if (alike == 1 || !subject.has_sensors()) return std::nullopt;
-  return conclude(Status::pass, fmt::format("It is one of {} of the same model.", alike), {{"model", subject.gpu->name}});
+  return conclude(Status::pass, fmt::format("It is one of {} of the same model.", alike),
+                  {{"model", subject.gpu->name}});
 }
 
 struct FirmwarePart {
@@ -95,9 +108,12 @@ Judgement judge_firmware(const Subject& subject, Subjects all) {
       const auto users = static_cast<std::size_t>(std::ranges::count(others, other));
       if (other == own || users <= static_cast<std::size_t>(std::ranges::count(others, own))) continue;
       evidence.push_back({fmt::format("peer_{}", key), std::string(other)});
-      return conclude(Status::warn,
-                      fmt::format("Its {} is {}, against {} on {} of its model.", title, own, other, count_of(users, "other GPU")),
-                      evidence, {Step::fix_setting, "Ask the machine's maker for one firmware version for all of its GPUs.", true});
+      return conclude(
+          Status::warn,
+          fmt::format("Its {} is {}, against {} on {} of its model.", title, own, other,
+                      count_of(users, "other GPU")),
+          evidence,
+          {Step::fix_setting, "Ask the machine's maker for one firmware version for all of its GPUs.", true});
     }
   }
   if (evidence.empty()) return std::nullopt;

@@ -10,34 +10,45 @@ namespace gpuscope {
 namespace gpu_health {
 namespace {
 
-constexpr Remedy retrain_links{
-    Step::reset, "Drain the machine, reset all GPUs and restart Fabric Manager. If links stay down, have the GPU and its board inspected.", true};
+constexpr Remedy retrain_links{Step::reset,
+                               "Drain the machine, reset all GPUs and restart Fabric Manager. If links stay "
+                               "down, have the GPU and its board inspected.",
+                               true};
 constexpr Remedy settle_links{
-    Step::inspect, "Compare with a healthy machine of the same kind, or state the number of links with --expect.", true};
+    Step::inspect,
+    "Compare with a healthy machine of the same kind, or state the number of links with --expect.", true};
 
 // A list that was cut off lacks the last links of its last GPU, and shows none of them as down.
 bool may_be_cut_off(const Subject& subject, Subjects all, double active) {
-  return !subject.is_live() && subject.gpu == all.back().gpu && active > 0 && subject.last("nvlink_links").value() <= active;
+  return !subject.is_live() && subject.gpu == all.back().gpu && active > 0 &&
+         subject.last("nvlink_links").value() <= active;
 }
 
 bool is_only_gpu(const Subject& subject, Subjects all) {
   const Inventory& inventory = subject.inventory();
-  return all.size() == 1 && subject.gpu->index == 0 && inventory.hidden_gpus.empty() && inventory.attached_gpus <= 1;
+  return all.size() == 1 && subject.gpu->index == 0 && inventory.hidden_gpus.empty() &&
+         inventory.attached_gpus <= 1;
 }
 
-Finding judge_module_links(const Subject& subject, Subjects all, double active, std::vector<Evidence> evidence) {
+Finding judge_module_links(const Subject& subject, Subjects all, double active,
+                           std::vector<Evidence> evidence) {
   const double of_peers = best_of_peers(subject, all, "nvlink_links_active").value().value_or(0);
   const double of_model = subject.spec ? subject.spec->nvlink_links.value_or(0) : 0;
   const double wanted = std::max(of_peers, of_model);
-  if (active > 0 && active >= wanted) return conclude(Status::pass, fmt::format("It has {} up.", counted(active, "NVLink")), evidence);
+  if (active > 0 && active >= wanted)
+    return conclude(Status::pass, fmt::format("It has {} up.", counted(active, "NVLink")), evidence);
   if (active == 0 && is_only_gpu(subject, all) && subject.is_in_guest())
-    return conclude(Status::pass, "Its NVLinks are off, as is usual for the only GPU of a virtual machine.", evidence);
+    return conclude(Status::pass, "Its NVLinks are off, as is usual for the only GPU of a virtual machine.",
+                    evidence);
   if (wanted > 0) evidence.push_back({"expected_links", wanted});
   // Volta's boards, and a guest's share of any board, leave links unconnected.
   const bool is_volta_or_older = !subject.spec || subject.spec->architecture == "Volta";
-  const bool is_part_of_board = subject.is_in_guest() && all.size() + subject.inventory().hidden_gpus.size() < 8;
-  const bool is_known = active < of_peers || active == 0 || (active < of_model && !subject.is_unverified("nvlink_links"));
-  const bool may_be_design = (is_volta_or_older && (active > 0 || of_peers == 0)) || (is_part_of_board && active >= of_peers) ||
+  const bool is_part_of_board =
+      subject.is_in_guest() && all.size() + subject.inventory().hidden_gpus.size() < 8;
+  const bool is_known =
+      active < of_peers || active == 0 || (active < of_model && !subject.is_unverified("nvlink_links"));
+  const bool may_be_design = (is_volta_or_older && (active > 0 || of_peers == 0)) ||
+                             (is_part_of_board && active >= of_peers) ||
                              (active == 0 && is_only_gpu(subject, all));
   const bool is_certain = is_known && !may_be_design && !may_be_cut_off(subject, all, active);
   return conclude(is_certain ? Status::fail : Status::warn,
@@ -52,7 +63,9 @@ Judgement judge_links(const Subject& subject, Subjects all) {
   const std::optional<double> ordered = subject.expected().nvlink_links;
   const Reading active = subject.last("nvlink_links_active");
   if (!active) {
-    return subject.is_module() || ordered > 0.0 ? unread(subject, "nvlink_links_active", "The state of its NVLinks") : std::nullopt;
+    return subject.is_module() || ordered > 0.0
+               ? unread(subject, "nvlink_links_active", "The state of its NVLinks")
+               : std::nullopt;
   }
   auto evidence = evidence_of(subject, {"nvlink_links_active", "nvlink_links"});
   if (*active == 0 && subject.last("mig_enabled") == Reading(1))
@@ -62,11 +75,13 @@ Judgement judge_links(const Subject& subject, Subjects all) {
     evidence.push_back({"expected_links", *ordered});
     const std::string summary = fmt::format("{}; expected {}.", has, *ordered);
     if (*active >= *ordered) return conclude(Status::pass, summary, evidence);
-    return conclude(may_be_cut_off(subject, all, *active) ? Status::warn : Status::fail, summary, evidence,
-                    subject.is_module() ? retrain_links : Remedy{Step::reseat, "Reseat its NVLink bridges.", true});
+    return conclude(
+        may_be_cut_off(subject, all, *active) ? Status::warn : Status::fail, summary, evidence,
+        subject.is_module() ? retrain_links : Remedy{Step::reseat, "Reseat its NVLink bridges.", true});
   }
   if (subject.is_module()) return judge_module_links(subject, all, *active, std::move(evidence));
-  return conclude(Status::pass, has + (*active == 0 ? ", as is normal for a card without a bridge." : "."), evidence);
+  return conclude(Status::pass, has + (*active == 0 ? ", as is normal for a card without a bridge." : "."),
+                  evidence);
 }
 
 Judgement judge_link_errors(const Subject& subject, Subjects /*all*/) {
@@ -80,17 +95,23 @@ Judgement judge_link_errors(const Subject& subject, Subjects /*all*/) {
   add_growth(evidence, "new_recoveries", subject.growth("nvlink_recoveries"));
   if (errors.amount > most_errors_per_second * std::max(errors.seconds.value_or(0), 1.0)) {
     return conclude(errors.seconds ? Status::fail : Status::warn,
-                    fmt::format("Its NVLinks made {} {}.", counted(errors.amount, "error"), during(errors)), evidence, retrain_links);
+                    fmt::format("Its NVLinks made {} {}.", counted(errors.amount, "error"), during(errors)),
+                    evidence, retrain_links);
   }
   // The reset of a GPU at the other end also retrains a link.
   if (recoveries.amount > 0) {
-    return conclude(Status::warn, fmt::format("Its NVLinks were retrained {} {}.", counted(recoveries.amount, "time"), during(recoveries)),
+    return conclude(Status::warn,
+                    fmt::format("Its NVLinks were retrained {} {}.", counted(recoveries.amount, "time"),
+                                during(recoveries)),
                     evidence, retrain_links);
   }
-  const double total = subject.last("nvlink_errors").value().value_or(0) + subject.last("nvlink_recoveries").value().value_or(0);
-  const std::string summary = fmt::format("Its NVLinks have recovered from {} since its driver was loaded.", counted(total, "error"));
+  const double total = subject.last("nvlink_errors").value().value_or(0) +
+                       subject.last("nvlink_recoveries").value().value_or(0);
+  const std::string summary =
+      fmt::format("Its NVLinks have recovered from {} since its driver was loaded.", counted(total, "error"));
   if (total >= suspect_link_errors && !subject.growth("nvlink_errors"))
-    return conclude(Status::warn, summary, evidence, {Step::wait, "Read the count again under load: only growth is a fault."});
+    return conclude(Status::warn, summary, evidence,
+                    {Step::wait, "Read the count again under load: only growth is a fault."});
   return conclude(Status::pass, summary, evidence);
 }
 

@@ -12,22 +12,28 @@ namespace gpu_health {
 namespace {
 
 constexpr double rounding_watts = 1;
-constexpr Remedy restore_limit{
-    Step::fix_setting, "Restore the limit (nvidia-smi -pl or amd-smi set), and look for a cap in the BMC. If the cap is intended, state it with --expect."};
+constexpr Remedy restore_limit{Step::fix_setting,
+                               "Restore the limit (nvidia-smi -pl or amd-smi set), and look for a cap in the "
+                               "BMC. If the cap is intended, state it with --expect."};
 
 Judgement judge_power_limit(const Subject& subject, Subjects /*all*/) {
   const Reading limit = subject.last("power_limit_watts");
-  if (limit.value() <= 0.0) return limit || subject.gpu->unified_memory ? std::nullopt : unread(subject, "power_limit_watts", "The power limit");
+  if (limit.value() <= 0.0)
+    return limit || subject.gpu->unified_memory ? std::nullopt
+                                                : unread(subject, "power_limit_watts", "The power limit");
   auto evidence = evidence_of(subject, {"power_limit_watts", "power_default_limit_watts"});
   const auto against = [&](std::string_view what, double watts) {
-    return fmt::format("Its power limit is {} W; {} {} W.", format_number(*limit), what, format_number(watts));
+    return fmt::format("Its power limit is {} W; {} {} W.", format_number(*limit), what,
+                       format_number(watts));
   };
   if (const auto intended = subject.expected().power_limit_watts) {
     evidence.push_back({"expected_watts", *intended});
     const std::string summary = against("expected", *intended);
     if (std::abs(*limit - *intended) <= rounding_watts) return conclude(Status::pass, summary, evidence);
-    return conclude(*limit < *intended ? Status::fail : Status::warn, summary, evidence,
-                    {Step::fix_setting, "Set the intended limit (nvidia-smi -pl or amd-smi set), and look for a cap in the BMC."});
+    return conclude(
+        *limit < *intended ? Status::fail : Status::warn, summary, evidence,
+        {Step::fix_setting,
+         "Set the intended limit (nvidia-smi -pl or amd-smi set), and look for a cap in the BMC."});
   }
   // Many sites lower the limit on purpose, so without an expectation it cannot fail.
   if (const Reading usual = subject.last("power_default_limit_watts"); usual.value() > 0.0) {
@@ -41,7 +47,9 @@ Judgement judge_power_limit(const Subject& subject, Subjects /*all*/) {
     evidence.push_back({"rated_watts", rated});
     return conclude(Status::warn, against("its model is rated for", rated), evidence, restore_limit);
   }
-  return conclude(Status::not_tested, fmt::format("Its power limit is {} W, and its default is not known.", format_number(*limit)), evidence);
+  return conclude(
+      Status::not_tested,
+      fmt::format("Its power limit is {} W, and its default is not known.", format_number(*limit)), evidence);
 }
 
 // Peaks above the limit are normal, so most samples must be well above it.
@@ -53,11 +61,14 @@ Judgement judge_power_draw(const Subject& subject, Subjects /*all*/) {
   if (!subject.is_data_center() || !is_over(subject.moments.back()) ||
       2 * std::ranges::count_if(subject.moments, is_over) <= std::ssize(subject.moments))
     return std::nullopt;
-  return conclude(Status::warn,
-                  fmt::format("It draws {} W against a limit of {} W.", format_number(*subject.last("power_watts"), 0),
-                              format_number(*subject.last("power_limit_watts"))),
-                  evidence_of(subject, {"power_watts", "power_limit_watts"}),
-                  {Step::inspect, "Check again. If it stays, its power sensor or regulator is faulty: compare with the BMC's reading.", true});
+  return conclude(
+      Status::warn,
+      fmt::format("It draws {} W against a limit of {} W.", format_number(*subject.last("power_watts"), 0),
+                  format_number(*subject.last("power_limit_watts"))),
+      evidence_of(subject, {"power_watts", "power_limit_watts"}),
+      {Step::inspect,
+       "Check again. If it stays, its power sensor or regulator is faulty: compare with the BMC's reading.",
+       true});
 }
 
 }  // namespace

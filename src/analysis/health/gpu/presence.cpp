@@ -12,16 +12,21 @@ namespace gpu_health {
 namespace {
 
 constexpr Remedy find_missing_gpu{
-    Step::reseat, "Power the machine off and on. If a GPU is still missing from lspci, reseat it and its power cables.", true};
+    Step::reseat,
+    "Power the machine off and on. If a GPU is still missing from lspci, reseat it and its power cables.",
+    true};
 constexpr Remedy settle_count{
     Step::inspect, "Count the GPUs with lspci on the host, or state the count with --expect.", true};
-constexpr Remedy power_cycle{
-    Step::reboot, "Save the kernel log, then power the machine off and on. If it happens again, reseat the GPU and check its power and cooling.", true};
+constexpr Remedy power_cycle{Step::reboot,
+                             "Save the kernel log, then power the machine off and on. If it happens again, "
+                             "reseat the GPU and check its power and cooling.",
+                             true};
 constexpr Remedy restart_driver{Step::reboot, "Save the kernel log, then reboot."};
-constexpr Remedy restart_container{
-    Step::reboot, "Restart the container. If that does not help, the host needs a reboot."};
+constexpr Remedy restart_container{Step::reboot,
+                                   "Restart the container. If that does not help, the host needs a reboot."};
 constexpr Remedy bind_driver{
-    Step::fix_setting, "Install or load its driver. If the driver is loaded, the kernel log says why it refused the GPU."};
+    Step::fix_setting,
+    "Install or load its driver. If the driver is loaded, the kernel log says why it refused the GPU."};
 
 // A stale reading may also be one that is merely late.
 bool tells_of_hang(std::string_view note) {
@@ -31,18 +36,21 @@ bool tells_of_hang(std::string_view note) {
 Judgement judge_unbound(const Subject& subject, Subjects all, const std::string& note) {
   const bool others_work = std::ranges::any_of(all, &Subject::has_sensors);
   // A desktop's second GPU may be left without a driver on purpose.
-  const Status status = subject.is_data_center() ? Status::fail : others_work ? Status::warn : Status::not_tested;
+  const Status on_desktop = others_work ? Status::warn : Status::not_tested;
+  const Status status = subject.is_data_center() ? Status::fail : on_desktop;
   return conclude(status, note, {{"pci_address", subject.gpu->pci_address}}, bind_driver);
 }
 
 Judgement judge_unavailable(const Subject& subject, Subjects all, const GpuSample& sample, Reason reason) {
-  const std::string note = sample.note.empty() ? fmt::format("It gives no readings ({}).", name_of(reason)) : sample.note;
+  const std::string note =
+      sample.note.empty() ? fmt::format("It gives no readings ({}).", name_of(reason)) : sample.note;
   std::vector<Evidence> evidence{{"reason", std::string(name_of(reason))}};
-  if (reason == Reason::lost || reason == Reason::failed || (reason == Reason::stale && tells_of_hang(note))) {
+  if (reason == Reason::lost || reason == Reason::failed ||
+      (reason == Reason::stale && tells_of_hang(note))) {
     const bool is_shut_out = !subject.inventory().system.container.empty() && contains(note, "error 999") &&
                              std::ranges::none_of(all, &Subject::has_sensors);
-    return conclude(Status::fail, note, std::move(evidence),
-                    is_shut_out ? restart_container : reason == Reason::lost ? power_cycle : restart_driver);
+    const Remedy& for_host = reason == Reason::lost ? power_cycle : restart_driver;
+    return conclude(Status::fail, note, std::move(evidence), is_shut_out ? restart_container : for_host);
   }
   if (reason == Reason::unsupported && subject.gpu->kernel_driver.empty() && contains(note, "No driver"))
     return judge_unbound(subject, all, note);
@@ -59,10 +67,12 @@ Judgement judge_access(Subjects all, std::size_t at) {
     const bool is_out = newest->unavailable == Reason::lost || newest->unavailable == Reason::failed;
     outages += is_out || tells_of_hang(newest->note) ? 1 : 0;
   }
-  if (newest != nullptr && newest->unavailable) return judge_unavailable(subject, all, *newest, *newest->unavailable);
+  if (newest != nullptr && newest->unavailable)
+    return judge_unavailable(subject, all, *newest, *newest->unavailable);
   if (outages > 0) {
-    return conclude(Status::warn, fmt::format("It answers now, but did not in {}.", counted(outages, "sample")),
-                    {{"samples_without_answer", outages}}, {Step::inspect, "Look for the cause in the kernel log."});
+    return conclude(
+        Status::warn, fmt::format("It answers now, but did not in {}.", counted(outages, "sample")),
+        {{"samples_without_answer", outages}}, {Step::inspect, "Look for the cause in the kernel log."});
   }
   // To be listed in a paste is no proof of health.
   if (!subject.is_live() || !subject.has_sensors()) return std::nullopt;
@@ -94,11 +104,14 @@ Finding judge_count_against(int ordered, const Census& census) {
   evidence.push_back({"expected_gpus", static_cast<double>(ordered)});
   const std::string found = counted(census.present, "GPU");
   if (!census.is_whole) {
-    return conclude(Status::not_tested,
-                    fmt::format("The input names {} of {} expected, and may not list them all.", found, ordered), evidence);
+    return conclude(
+        Status::not_tested,
+        fmt::format("The input names {} of {} expected, and may not list them all.", found, ordered),
+        evidence);
   }
-  const std::string summary = fmt::format("Found {}{}; expected {}.", found,
-                                          census.hidden > 0 ? fmt::format(", {} hidden from here", census.hidden) : "", ordered);
+  const std::string summary =
+      fmt::format("Found {}{}; expected {}.", found,
+                  census.hidden > 0 ? fmt::format(", {} hidden from here", census.hidden) : "", ordered);
   if (census.present < ordered) return conclude(Status::fail, summary, evidence, find_missing_gpu);
   if (census.present == ordered) return conclude(Status::pass, summary, evidence);
   return conclude(Status::warn, summary, evidence, {Step::inspect, "Compare the machine with the order."});
@@ -114,8 +127,8 @@ Judgement judge_board(const Census& census, Subjects all) {
     return std::nullopt;
   const bool is_certain = sees_host && first.inventory().system.container.empty();
   return conclude(is_certain ? Status::fail : Status::warn,
-                  fmt::format("Found {} GPUs of a model whose boards hold 4 or 8.", census.present), census.evidence(),
-                  is_certain ? find_missing_gpu : settle_count);
+                  fmt::format("Found {} GPUs of a model whose boards hold 4 or 8.", census.present),
+                  census.evidence(), is_certain ? find_missing_gpu : settle_count);
 }
 
 Judgement judge_count(const HealthQuestion& question, Subjects all) {
@@ -126,7 +139,8 @@ Judgement judge_count(const HealthQuestion& question, Subjects all) {
   if (question.expected.gpu_count) {
     Finding finding = judge_count_against(*question.expected.gpu_count, census);
     // GPUs that are there, but that cannot be looked at, do not make a healthy machine.
-    const bool none_answers = std::ranges::all_of(all, [](const Subject& one) { return one.moments.empty(); });
+    const bool none_answers =
+        std::ranges::all_of(all, [](const Subject& one) { return one.moments.empty(); });
     if (finding.status == Status::pass && none_answers) finding.status = Status::not_tested;
     return finding;
   }
@@ -134,17 +148,20 @@ Judgement judge_count(const HealthQuestion& question, Subjects all) {
   if (inventory.attached_gpus > static_cast<int>(all.size())) {
     return conclude(Status::not_tested,
                     fmt::format("The driver counts {}, and the input describes {}.",
-                                counted(census.present, "GPU"), all.size()), census.evidence());
+                                counted(census.present, "GPU"), all.size()),
+                    census.evidence());
   }
   if (!question.capture.inputs.empty()) return std::nullopt;
   if (all.empty()) {
-    return conclude(Status::not_tested, inventory.notes.empty() ? "No GPU was found." : join(inventory.notes, " "),
+    return conclude(Status::not_tested,
+                    inventory.notes.empty() ? "No GPU was found." : join(inventory.notes, " "),
                     census.evidence());
   }
   if (census.hidden == 0) return std::nullopt;
-  return conclude(Status::not_tested,
-                  fmt::format("A container or cgroup hides {} of {}.", census.hidden, counted(census.present, "GPU")),
-                  census.evidence());
+  return conclude(
+      Status::not_tested,
+      fmt::format("A container or cgroup hides {} of {}.", census.hidden, counted(census.present, "GPU")),
+      census.evidence());
 }
 
 }  // namespace

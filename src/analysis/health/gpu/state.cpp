@@ -18,17 +18,22 @@ Judgement judge_fabric(const Subject& subject, Subjects /*all*/) {
   if (!state) return unread(subject, "fabric_state", "The fabric state");
   const auto evidence = evidence_of(subject, {"fabric_state", "fabric_failed"});
   if (*state == completed && subject.last("fabric_failed") == Reading(1)) {
-    return conclude(Status::fail, "Joining the NVSwitch fabric ended in an error.", evidence,
-                    {Step::reset, "Read Fabric Manager's log. Then stop it, reset all GPUs, and start it again.", true});
+    return conclude(
+        Status::fail, "Joining the NVSwitch fabric ended in an error.", evidence,
+        {Step::reset, "Read Fabric Manager's log. Then stop it, reset all GPUs, and start it again.", true});
   }
   if (*state == completed) return conclude(Status::pass, "It has joined the NVSwitch fabric.", evidence);
   // A GPU that is running work evidently does not need the fabric.
   const bool needs_fabric = subject.is_module() && !is_under_load(subject.moments.back());
   return conclude(needs_fabric ? Status::fail : Status::warn,
-                  fmt::format("It has not joined the NVSwitch fabric ({}). On a board with switches, CUDA gives error 802 until it has.",
+                  fmt::format("It has not joined the NVSwitch fabric ({}). On a board with switches, CUDA "
+                              "gives error 802 until it has.",
                               *state == in_progress ? "in progress" : "not started"),
                   evidence,
-                  {Step::fix_setting, "Just after a boot, wait a few minutes. Otherwise start nvidia-fabricmanager, of the same version as the driver.", true});
+                  {Step::fix_setting,
+                   "Just after a boot, wait a few minutes. Otherwise start nvidia-fabricmanager, of the same "
+                   "version as the driver.",
+                   true});
 }
 
 struct RecoveryAction {
@@ -39,8 +44,11 @@ struct RecoveryAction {
 constexpr auto recovery_actions = std::to_array<RecoveryAction>({
     {"a reset", {Step::reset, "End its jobs, then run nvidia-smi --gpu-reset on it."}},
     {"a reboot of the machine", {Step::reboot, "Drain the machine and reboot it."}},
-    {"an end to its peer traffic", {Step::reset, "End the jobs that use its NVLinks, then check again: the driver will name the next step."}},
-    {"a reset once its jobs have ended", {Step::reset, "Let its jobs end, start no more, then run nvidia-smi --gpu-reset on it."}},
+    {"an end to its peer traffic",
+     {Step::reset,
+      "End the jobs that use its NVLinks, then check again: the driver will name the next step."}},
+    {"a reset once its jobs have ended",
+     {Step::reset, "Let its jobs end, start no more, then run nvidia-smi --gpu-reset on it."}},
 });
 
 Judgement judge_recovery(const Subject& subject, Subjects /*all*/) {
@@ -50,11 +58,13 @@ Judgement judge_recovery(const Subject& subject, Subjects /*all*/) {
   const auto evidence = evidence_of(subject, {"recovery_action"});
   if (*code == 0) return conclude(Status::pass, "The driver asks for no reset or reboot.", evidence);
   if (*code < 1 || *code > static_cast<double>(recovery_actions.size())) {
-    return conclude(Status::warn, fmt::format("The driver asks for recovery action {}.", format_number(*code)), evidence,
+    return conclude(Status::warn,
+                    fmt::format("The driver asks for recovery action {}.", format_number(*code)), evidence,
                     {Step::inspect, "nvidia-smi -q names the action."});
   }
   const RecoveryAction& action = recovery_actions.at(static_cast<std::size_t>(*code) - 1);
-  return conclude(Status::fail, fmt::format("The driver says that it needs {}.", action.need), evidence, action.remedy);
+  return conclude(Status::fail, fmt::format("The driver says that it needs {}.", action.need), evidence,
+                  action.remedy);
 }
 
 Judgement judge_inforom(const Subject& subject, Subjects /*all*/) {
@@ -65,15 +75,25 @@ Judgement judge_inforom(const Subject& subject, Subjects /*all*/) {
   }
   const std::vector<Evidence> evidence{{"inforom_corrupt", *corrupt}};
   if (*corrupt == 0) return conclude(Status::pass, "Its InfoROM is intact.", evidence);
-  return conclude(Status::warn, "Its InfoROM is corrupt. It can still compute, but its record of memory errors and repairs cannot be trusted.",
-                  evidence, {Step::inspect, "Power the machine off and on. If it stays corrupt, ask the supplier to rewrite it or replace the GPU.", true});
+  return conclude(Status::warn,
+                  "Its InfoROM is corrupt. It can still compute, but its record of memory errors and repairs "
+                  "cannot be trusted.",
+                  evidence,
+                  {Step::inspect,
+                   "Power the machine off and on. If it stays corrupt, ask the supplier to rewrite it or "
+                   "replace the GPU.",
+                   true});
 }
 
 Judgement judge_persistence(const Subject& subject, Subjects /*all*/) {
-  if (subject.last("persistence_enabled") != Reading(0) || !subject.is_data_center() || !subject.last("temperature_celsius"))
+  if (subject.last("persistence_enabled") != Reading(0) || !subject.is_data_center() ||
+      !subject.last("temperature_celsius"))
     return std::nullopt;
-  return conclude(Status::pass, "Persistence mode is off, so jobs start more slowly and error counts are cleared between them.",
-                  evidence_of(subject, {"persistence_enabled"}), {Step::fix_setting, "Enable the nvidia-persistenced service."});
+  return conclude(
+      Status::pass,
+      "Persistence mode is off, so jobs start more slowly and error counts are cleared between them.",
+      evidence_of(subject, {"persistence_enabled"}),
+      {Step::fix_setting, "Enable the nvidia-persistenced service."});
 }
 
 }  // namespace
@@ -81,7 +101,12 @@ Judgement judge_persistence(const Subject& subject, Subjects /*all*/) {
 
 void check_gpu_state(const HealthQuestion& question, Findings& findings) {
   using namespace gpu_health;
-  judge_each(question, {{"fabric-state", judge_fabric}, {"recovery-action", judge_recovery}, {"inforom", judge_inforom}, {"persistence", judge_persistence}}, findings);
+  judge_each(question,
+             {{"fabric-state", judge_fabric},
+              {"recovery-action", judge_recovery},
+              {"inforom", judge_inforom},
+              {"persistence", judge_persistence}},
+             findings);
 }
 
 }  // namespace gpuscope

@@ -158,9 +158,9 @@ Judgement unread(const Subject& subject, Metric metric, std::string_view what) {
     return conclude(Status::not_tested, fmt::format("{} could not be read ({}).", what, name_of(reason)));
   }
   if (!subject.has_sensors()) return std::nullopt;
-  return conclude(Status::not_tested,
-                  fmt::format("{} is not {}.", what,
-                              subject.is_live() ? "reported by this GPU or its driver" : "given in the input"));
+  return conclude(Status::not_tested, fmt::format("{} is not {}.", what,
+                                                  subject.is_live() ? "reported by this GPU or its driver"
+                                                                    : "given in the input"));
 }
 
 std::vector<Evidence> evidence_of(const Subject& subject, std::initializer_list<Metric> metrics) {

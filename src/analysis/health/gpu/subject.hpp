@@ -61,8 +61,8 @@ std::vector<const Subject*> peers_of(const Subject& subject, Subjects all);
 // The highest value among them.
 Reading best_of_peers(const Subject& subject, Subjects all, Metric metric);
 
-// A lifetime count of PCIe replays or NVLink errors that is too high to pass unless it is seen to stand still.
-// Healthy H100s show up to about 100.
+// A lifetime count of PCIe replays or NVLink errors that is too high to pass unless it is seen to stand
+// still. Healthy H100s show up to about 100.
 inline constexpr double suspect_link_errors = 10'000;
 
 // Busy, and out of the low-power states in which clocks and links slow down by design.

@@ -11,8 +11,10 @@ namespace gpuscope {
 namespace gpu_health {
 namespace {
 
-constexpr Remedy restore_cooling{
-    Step::inspect, "Check the fans, the airflow and the inlet temperature. If only this GPU is hot, have its heat sink refitted.", true};
+constexpr Remedy restore_cooling{Step::inspect,
+                                 "Check the fans, the airflow and the inlet temperature. If only this GPU is "
+                                 "hot, have its heat sink refitted.",
+                                 true};
 
 // A sensor that does not answer can read 255 or 511, and a limit below 40 is a margin.
 Reading plausible(Reading celsius, double lowest) {
@@ -42,9 +44,11 @@ std::optional<Heat> worst_heat(const Subject& subject, Metric sensor, Metric lim
 }
 
 Finding against_limit(std::string_view part, const Heat& heat, bool is_dangerous) {
-  const Status status = heat.excess() < 0 ? Status::pass : is_dangerous ? Status::fail : Status::warn;
+  const Status when_hot = is_dangerous ? Status::fail : Status::warn;
+  const Status status = heat.excess() < 0 ? Status::pass : when_hot;
   return conclude(status,
-                  fmt::format("{} reached {} °C; its limit is {} °C.", part, format_number(heat.celsius), format_number(*heat.limit)),
+                  fmt::format("{} reached {} °C; its limit is {} °C.", part, format_number(heat.celsius),
+                              format_number(*heat.limit)),
                   {{"temperature_celsius", heat.celsius}, {"limit_celsius", *heat.limit}},
                   status == Status::pass ? Remedy{} : restore_cooling);
 }
@@ -56,7 +60,8 @@ Finding without_limit(const Subject& subject, double celsius) {
   if (celsius < 80) return conclude(Status::pass, reached + ", below the usual limits.", evidence);
   if (celsius < (subject.gpu->vendor == Vendor::nvidia ? 90 : 100))
     return conclude(Status::not_tested, reached + ", and its own limit is not known.", evidence);
-  return conclude(Status::warn, reached + ", at which most GPUs slow down. Its own limit is not known.", evidence, restore_cooling);
+  return conclude(Status::warn, reached + ", at which most GPUs slow down. Its own limit is not known.",
+                  evidence, restore_cooling);
 }
 
 // Only under load: at rest, the GPU whose job ended last is the hottest. The back row of an air-cooled
@@ -75,18 +80,22 @@ Judgement against_peers(const Subject& subject, Subjects all) {
   return conclude(Status::warn,
                   fmt::format("It is at {} °C, while its peers stay at or below {} °C at the same power.",
                               format_number(*celsius), format_number(std::ranges::max(others))),
-                  {{"temperature_celsius", *celsius}, {"peer_temperature_celsius", std::ranges::max(others)}}, restore_cooling);
+                  {{"temperature_celsius", *celsius}, {"peer_temperature_celsius", std::ranges::max(others)}},
+                  restore_cooling);
 }
 
 Judgement judge_die(const Subject& subject, Subjects all) {
   const auto heat = worst_heat(subject, "temperature_celsius", "temperature_limit_celsius");
   if (!heat && subject.last("temperature_celsius"))
-    return conclude(Status::not_tested, "Its temperature sensor gives an impossible value.", evidence_of(subject, {"temperature_celsius"}));
+    return conclude(Status::not_tested, "Its temperature sensor gives an impossible value.",
+                    evidence_of(subject, {"temperature_celsius"}));
   if (!heat) return unread(subject, "temperature_celsius", "The temperature");
   // At the limit a GPU slows itself a little and holds there. Going on past it means that this did not help.
   const Reading shutdown = plausible(subject.last("temperature_shutdown_celsius"), 40);
-  const bool is_past_holding = shutdown ? heat->excess() > 0 && heat->celsius >= *shutdown - 5 : heat->excess() >= 5 && heat->celsius >= 90;
-  Finding finding = heat->limit ? against_limit("It", *heat, heat->is_protecting || is_past_holding) : without_limit(subject, heat->celsius);
+  const bool is_past_holding = shutdown ? heat->excess() > 0 && heat->celsius >= *shutdown - 5
+                                        : heat->excess() >= 5 && heat->celsius >= 90;
+  Finding finding = heat->limit ? against_limit("It", *heat, heat->is_protecting || is_past_holding)
+                                : without_limit(subject, heat->celsius);
   if (shutdown) finding.evidence.push_back({"shutdown_celsius", *shutdown});
   return finding.status >= Status::warn ? finding : against_peers(subject, all).value_or(finding);
 }
@@ -104,7 +113,8 @@ Judgement judge_memory_heat(const Subject& subject, Subjects /*all*/) {
   if (!heat) return std::nullopt;
   if (heat->limit) return against_limit("Its memory", *heat, heat->excess() > 0);
   if (heat->celsius < usual_limit_celsius || !subject.is_data_center()) return std::nullopt;
-  return conclude(Status::warn, fmt::format("Its memory reached {} °C. Its own limit is not known; {} °C is usual.",
+  return conclude(Status::warn,
+                  fmt::format("Its memory reached {} °C. Its own limit is not known; {} °C is usual.",
                               format_number(heat->celsius), usual_limit_celsius),
                   {{"temperature_celsius", heat->celsius}}, restore_cooling);
 }
@@ -114,7 +124,11 @@ Judgement judge_memory_heat(const Subject& subject, Subjects /*all*/) {
 
 void check_gpu_temperatures(const HealthQuestion& question, Findings& findings) {
   using namespace gpu_health;
-  judge_each(question, {{"temperature", judge_die}, {"hotspot-temperature", judge_hotspot}, {"memory-temperature", judge_memory_heat}}, findings);
+  judge_each(question,
+             {{"temperature", judge_die},
+              {"hotspot-temperature", judge_hotspot},
+              {"memory-temperature", judge_memory_heat}},
+             findings);
 }
 
 }  // namespace gpuscope
