@@ -23,6 +23,7 @@ struct Command {
 Action define_status(CLI::App& command);
 Action define_profile(CLI::App& command);
 Action define_check(CLI::App& command);
+Action define_report(CLI::App& command);
 Action define_metrics(CLI::App& command);
 Action define_monitor(CLI::App& command);
 

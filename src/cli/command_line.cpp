@@ -30,6 +30,9 @@ constexpr auto commands = std::to_array<Command>({
      "  gpuscope check\n  gpuscope check --expect node.toml --since 2h -o report.html\n"
      "  nvidia-smi -q | gpuscope check --from -",
      define_check},
+    {"report", "Show a saved JSON report again, in any format",
+     "  gpuscope report check.json\n  gpuscope report check.json --redact -o for-support.html",
+     define_report},
     {"monitor", "Serve a live dashboard, an API and Prometheus metrics",
      "  gpuscope monitor\n  gpuscope monitor --listen 0.0.0.0:9400 --public\n"
      "  kill -USR1 PID   # let go of the driver for a GPU reset; -USR2 picks it up",

@@ -26,6 +26,7 @@ constexpr auto formats = std::to_array<Format>({
     {"csv", {"csv"}, [](const Output& o, const TextStyle&) { return render_csv(o.report()); }},
     {"markdown", {"md", "markdown"}, [](const Output& o, const TextStyle&) { return render_markdown(o.report()); }},
     {"html", {"html", "htm"}, [](const Output& o, const TextStyle&) { return render_html(o.report()); }},
+    {"junit", {"xml"}, [](const Output& o, const TextStyle&) { return render_junit(o.report()); }},
 });
 // clang-format on
 

@@ -77,6 +77,29 @@ void TomlSection::read(std::string_view key, bool& value) {
   value = node->value_or(value);
 }
 
+std::vector<std::string> TomlSection::keys() const {
+  std::vector<std::string> names;
+  if (state_->table == nullptr) return names;
+  for (const auto& [key, node] : *state_->table) names.emplace_back(key.str());
+  return names;
+}
+
+void TomlSection::read(std::string_view key, std::optional<bool>& value) {
+  const bool is_given = state_->table != nullptr && state_->table->contains(key);
+  bool given = false;
+  read(key, given);
+  if (is_given) value = given;
+}
+
+void TomlSection::read(std::string_view key, std::optional<int>& value, int lowest, int highest) {
+  const toml::node* node = state_->find(key);
+  if (node == nullptr) return;
+  value = node->is_number() ? node->value<int>() : std::nullopt;
+  if (value >= lowest && value <= highest) return;
+  reject(key, fmt::format("must be a whole number from {} to {}", lowest, highest));
+  value.reset();
+}
+
 void TomlSection::read(std::string_view key, std::string& value) {
   const toml::node* node = state_->find(key);
   if (node == nullptr) return;

@@ -23,7 +23,12 @@ class TomlSection {
   // The tables of [[key]].
   std::vector<TomlSection> sections(std::string_view key);
 
+  // For a table whose keys are the user's to choose.
+  std::vector<std::string> keys() const;
+
   void read(std::string_view key, bool& value);
+  void read(std::string_view key, std::optional<bool>& value);
+  void read(std::string_view key, std::optional<int>& value, int lowest, int highest);
   void read(std::string_view key, std::string& value);
   void read(std::string_view key, std::optional<double>& value, double lowest, double highest);
   void read(std::string_view key, std::optional<Duration>& value, Duration lowest, Duration highest);

@@ -2,6 +2,7 @@
 // making it safe is the renderer's job.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -42,7 +43,55 @@ struct Heading {
 // Names with their values.
 using Facts = std::vector<std::pair<std::string, Cell>>;
 using Paragraph = Cell;
-using Block = std::variant<Heading, Paragraph, Facts, Table>;
+
+// One entry of a list of findings.
+struct Item {
+  Cell label;  // "FAIL"
+  std::string subject;
+  std::string text;
+  Facts details;
+};
+using Items = std::vector<Item>;
+
+// Only HTML draws charts, so one never holds what the report does not say in words or figures too.
+struct BarChart {
+  struct Bar {
+    std::string label;
+    double value = 0;
+    std::optional<double> mark;
+    Tone tone = Tone::plain;
+  };
+
+  std::string title;      // with the unit
+  std::string mark_name;  // "limit", "floor"
+  std::vector<Bar> bars;
+};
+
+struct LineChart {
+  struct Line {
+    std::string label;
+    // By rising x. No value breaks the line.
+    std::vector<std::pair<double, std::optional<double>>> points;
+  };
+
+  std::string title;  // with the unit
+  std::string x_unit;
+  std::vector<Line> lines;
+};
+
+using Charts = std::vector<std::variant<BarChart, LineChart>>;
+using Block = std::variant<Heading, Paragraph, Facts, Table, Items, Charts>;
+
+// What a CI system shows as one test.
+struct TestCase {
+  enum class Outcome { passed, failed, skipped, error };
+
+  std::string group;
+  std::string name;
+  Outcome outcome = Outcome::passed;
+  std::string message;
+  Facts details;
+};
 
 struct Report {
   std::string title;
@@ -50,6 +99,11 @@ struct Report {
   std::vector<Block> blocks;
   // The same content as one table of raw values, for CSV.
   Table data;
+  // Shown before all else.
+  Cell verdict;
+  // What would bury the rest in a terminal. Documents print it last.
+  std::vector<Block> appendix;
+  std::vector<TestCase> cases;
 };
 
 }  // namespace gpuscope

@@ -1,37 +1,44 @@
 #include <fmt/core.h>
 
-#include "base/unicode.hpp"
+#include "render/markup.hpp"
 #include "render/render.hpp"
 
 namespace gpuscope {
 namespace {
 
 constexpr std::string_view report_style = R"(
-:root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif; }
-body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
-h1 { font-size: 1.4rem; } h2 { font-size: 1.1rem; margin: 1.6rem 0 .4rem; }
+:root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif; --tone: #3572b8;
+  --muted: #667; --good: #17803a; --warning: #a35f00; --bad: #c62828; }
+@media screen and (prefers-color-scheme: dark) {
+  :root { --tone: #6ea8e8; --muted: #a0a4ae; --good: #56c878; --warning: #eeae48; --bad: #ff7b72; } }
+body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
+h1 { font-size: 1.4rem; } h2 { font-size: 1.1rem; margin: 1.6rem 0 .4rem; break-after: avoid; }
+.scroll { overflow-x: auto; margin: .5rem 0; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .25rem 1rem .25rem 0; text-align: left; vertical-align: top; border-bottom: 1px solid #8884; }
 td { white-space: pre-wrap; } .right { text-align: right; }
-.muted { opacity: .65; } .good { color: #1a8a3c; } .warning { color: #b26a00; } .bad { color: #d62f2f; }
+.muted { --tone: var(--muted); } .good { --tone: var(--good); }
+.warning { --tone: var(--warning); } .bad { --tone: var(--bad); }
+.muted, .good, .warning, .bad { color: var(--tone); }
+.verdict p { font-size: 1.25rem; font-weight: 650; padding: .7rem 1rem; border: 2px solid; border-radius: .4rem; }
+.item { display: flex; gap: .8rem; padding: .4rem 0; border-bottom: 1px solid #8884; }
+.item > b { flex: 0 0 3.6rem; } .item > div { min-width: 0; } .item p { margin: .15rem 0 0; }
+.item p.muted { font-size: .87rem; }
+.charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(22rem, 100%), 1fr));
+  gap: 1rem 2.5rem; margin-top: 1.6rem; }
+figure { margin: 0; } figcaption { font-weight: 600; } figcaption span { font-weight: 400; font-size: .87rem; }
+svg { width: 100%; height: auto; } svg text { font-size: 12px; fill: CanvasText; }
+svg rect { fill: var(--tone); } svg .mark { stroke: CanvasText; stroke-width: 2; } svg .grid { stroke: #8886; }
+svg .line { fill: none; stroke-width: 1.5; stroke-linecap: round; stroke-linejoin: round; }
+@page { margin: 15mm; }
+@media print { :root { color-scheme: light; font-size: 9pt; } body { margin: 0; padding: 0; max-width: none; }
+  .scroll { overflow: visible; } .charts { grid-template-columns: 1fr 1fr; }
+  tr, figure, .item { break-inside: avoid; } }
 )";
 
-std::string html_text(std::string_view raw) {
-  std::string text;
-  for (const char c : printable(raw)) {
-    text += c == '&'   ? "&amp;"
-            : c == '<' ? "&lt;"
-            : c == '>' ? "&gt;"
-            : c == '"' ? "&quot;"
-                       : std::string(1, c);
-  }
-  return text;
-}
-
 std::string element(std::string_view tag, const Cell& cell, Column::Fit fit = Column::Fit::left) {
-  constexpr auto tones = std::to_array<std::string_view>({"plain", "muted", "good", "warning", "bad"});
-  return fmt::format(R"(<{0} class="{1}{2}">{3}</{0}>)", tag, tones.at(static_cast<std::size_t>(cell.tone)),
-                     fit == Column::Fit::right ? " right" : "", html_text(cell.text));
+  return fmt::format(R"(<{0} class="{1}{2}">{3}</{0}>)", tag, class_of(cell.tone),
+                     fit == Column::Fit::right ? " right" : "", markup_text(cell.text));
 }
 
 struct HtmlWriter {
@@ -39,14 +46,36 @@ struct HtmlWriter {
   std::string operator()(const Paragraph& paragraph) const { return element("p", paragraph); }
 
   std::string operator()(const Facts& facts) const {
-    std::string html = "<table>";
+    std::string html = R"(<div class="scroll"><table>)";
     for (const auto& [name, value] : facts)
       html += "\n<tr>" + element("th", name) + element("td", value) + "</tr>";
-    return html + "</table>";
+    return html + "</table></div>";
+  }
+
+  std::string operator()(const Items& items) const {
+    std::string html;
+    for (const Item& item : items) {
+      html += fmt::format(R"(<div class="item">{}<div><b>{}:</b> {})",
+                          item.label.text.empty() ? "" : element("b", item.label), markup_text(item.subject),
+                          markup_text(item.text));
+      for (const auto& [name, value] : item.details) {
+        html += fmt::format(R"(<p class="{}"><b>{}:</b> {}</p>)", class_of(value.tone), markup_text(name),
+                            markup_text(value.text));
+      }
+      html += "</div></div>\n";
+    }
+    return html;
+  }
+
+  std::string operator()(const Charts& charts) const {
+    std::string html = R"(<div class="charts">)";
+    for (const auto& chart : charts)
+      html += std::visit([](const auto& one) { return draw_chart(one); }, chart);
+    return html + "</div>";
   }
 
   std::string operator()(const Table& table) const {
-    std::string html = "<table><thead><tr>";
+    std::string html = R"(<div class="scroll"><table><thead><tr>)";
     for (const Column& column : table.columns) html += element("th", column.title, column.fit);
     html += "</tr></thead>";
     for (const auto& row : table.rows) {
@@ -56,7 +85,7 @@ struct HtmlWriter {
       }
       html += "</tr>";
     }
-    return html + "</table>";
+    return html + "</table></div>";
   }
 };
 
@@ -68,9 +97,13 @@ std::string render_html(const Report& report) {
 <title>{0}</title><style>{1}</style></head><body>
 <h1>{0}</h1>
 )",
-                                 html_text(report.title), report_style);
+                                 markup_text(report.title), report_style);
   if (report.simulated) html += element("p", Cell(std::string(simulated_label), Tone::warning)) + "\n";
-  for (const Block& block : report.blocks) html += std::visit(HtmlWriter(), block) + "\n";
+  if (!report.verdict.text.empty())
+    html += R"(<div class="verdict">)" + element("p", report.verdict) + "</div>\n";
+  for (const auto* blocks : {&report.blocks, &report.appendix}) {
+    for (const Block& block : *blocks) html += std::visit(HtmlWriter(), block) + "\n";
+  }
   return html + "</body></html>\n";
 }
 

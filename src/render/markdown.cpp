@@ -25,6 +25,19 @@ struct MarkdownWriter {
     return text;
   }
 
+  std::string operator()(const Items& items) const {
+    std::string text;
+    for (const Item& item : items) {
+      text += "- **" + markdown_text(item.label.text + " " + item.subject) + ":** " +
+              markdown_text(item.text) + "\n";
+      for (const auto& [name, value] : item.details)
+        text += "  - " + markdown_text(name) + ": " + markdown_text(value.text) + "\n";
+    }
+    return text;
+  }
+
+  std::string operator()(const Charts& /*charts*/) const { return ""; }
+
   std::string operator()(const Table& table) const {
     std::string text = "|";
     for (const Column& column : table.columns) text += " " + markdown_text(column.title) + " |";
@@ -45,7 +58,12 @@ struct MarkdownWriter {
 std::string render_markdown(const Report& report) {
   std::string text = "# " + markdown_text(report.title) + "\n";
   if (report.simulated) text.append("\n**").append(simulated_label).append("**\n");
-  for (const Block& block : report.blocks) text += "\n" + std::visit(MarkdownWriter(), block);
+  if (!report.verdict.text.empty()) text += "\n**" + markdown_text(report.verdict.text) + "**\n";
+  for (const auto* blocks : {&report.blocks, &report.appendix}) {
+    for (const Block& block : *blocks) {
+      if (const std::string part = std::visit(MarkdownWriter(), block); !part.empty()) text += "\n" + part;
+    }
+  }
   return text;
 }
 

@@ -19,5 +19,6 @@ std::string render_text(const Report& report, const TextStyle& style);
 std::string render_csv(const Report& report);
 std::string render_markdown(const Report& report);
 std::string render_html(const Report& report);
+std::string render_junit(const Report& report);
 
 }  // namespace gpuscope

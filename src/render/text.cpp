@@ -33,6 +33,24 @@ class TextWriter {
     }
   }
 
+  void operator()(const Items& items) {
+    std::size_t indent = 0;
+    for (const Item& item : items) {
+      if (!item.label.text.empty())
+        indent = std::max(indent, display_width(printable(item.label.text)) + column_gap);
+    }
+    for (const Item& item : items) {
+      put(printable(item.label.text), indent, Column::Fit::left, colour_code(item.label.tone));
+      wrap(item.subject + ": " + item.text, "", indent, indent == 0 ? column_gap : 0);
+      for (const auto& [name, value] : item.details) {
+        text_.append(std::max(indent, column_gap), ' ');
+        wrap(name + ": " + value.text, colour_code(value.tone), std::max(indent, column_gap));
+      }
+    }
+  }
+
+  void operator()(const Charts& /*charts*/) {}
+
   void operator()(const Table& table) {
     const auto widths = column_widths(table);
     const auto write_row = [&](const auto& cell_at, bool is_header) {
@@ -92,8 +110,9 @@ class TextWriter {
     if (fit != Column::Fit::right) text_.append(padding, ' ');
   }
 
-  // The first line is already indented.
-  void wrap(const std::string& text, std::string_view code, std::size_t indent) {
+  // The first line is already indented. The others hang further in.
+  void wrap(const std::string& text, std::string_view code, std::size_t indent, std::size_t hang = 0) {
+    indent += hang;
     const auto lines = wrapped(printable(text), std::max(style_.columns, indent + 20) - indent);
     for (const std::string& line : lines) {
       if (&line != lines.data()) text_.append(indent, ' ');
@@ -112,6 +131,7 @@ std::string render_text(const Report& report, const TextStyle& style) {
   TextWriter writer(style);
   writer(Heading{report.title});
   if (report.simulated) writer(Paragraph(std::string(simulated_label), Tone::warning));
+  if (!report.verdict.text.empty()) writer(report.verdict);
   const Block* previous = nullptr;
   for (const Block& block : report.blocks) {
     // A heading sticks to what follows it, and notes stand together.

@@ -1,0 +1,73 @@
+#include "cli/report.hpp"
+
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "formats/check_document.hpp"
+#include "formats/import/format.hpp"
+#include "formats/redact.hpp"
+#include "os/files.hpp"
+#include "reports/check.hpp"
+#include "reports/reports.hpp"
+
+namespace gpuscope {
+
+extern const ImportFormat own_json_format;
+
+namespace {
+
+constexpr std::size_t saved_report_limit_bytes = 256U << 20U;
+
+int exit_code_of(Status verdict, bool strict) {
+  if (verdict == Status::not_tested) return 3;
+  return verdict == Status::fail || (strict && verdict == Status::warn) ? 1 : 0;
+}
+
+Result<int> show_saved(const ReportFlags& flags, const std::string& path) {
+  auto bytes = os::read_file(path == "-" ? "/dev/stdin" : path, saved_report_limit_bytes);
+  if (!bytes) return bad_input(bytes.error().message);
+  const std::string name = path == "-" ? "standard input" : path;
+  auto document = parse_document(std::move(*bytes));
+  if (!document) return bad_input(fmt::format("{} {}.", name, document.error().message));
+  return flags.show(std::move(*document), name);
+}
+
+}  // namespace
+
+void ReportFlags::define(CLI::App& command) {
+  command.add_flag("--strict", strict, "Exit with 1 for a warning too");
+  command.add_flag("--redact", redact, "Leave out serials, UUIDs, hosts, users and command lines");
+  output.define(command);
+}
+
+Result<int> ReportFlags::show(Json document, const std::string& name) const {
+  const std::string kind = document.value("kind", "");
+  if (redact) gpuscope::redact(document);
+  const auto as_json = [&] { return document; };
+  if (kind == "check") {
+    const auto checkup = read_check_document(document);
+    if (!checkup) return bad_input(fmt::format("{} {}.", name, checkup.error().message));
+    const auto written = output.write({[&] { return check_report(*checkup); }, as_json});
+    return written ? Result<int>(exit_code_of(verdict_of(checkup->findings), strict)) : written;
+  }
+  if (kind != "status" && kind != "profile")
+    return bad_input(
+        fmt::format("{} is a '{}' document; report shows those of check, status and profile.", name, kind));
+  const std::string text = dump_json(document);
+  const auto imported = own_json_format.read(split_lines(text));
+  if (!imported) return bad_input(fmt::format("{}: {}.", name, imported.error().message));
+  return output.write(
+      {[&] { return (kind == "status" ? status_report : profile_report)(imported->capture); }, as_json});
+}
+
+Action define_report(CLI::App& command) {
+  auto flags = std::make_shared<ReportFlags>();
+  auto path = std::make_shared<std::string>();
+  command.add_option("FILE", *path, "A report saved as JSON; - is standard input")->required()->type_name("");
+  flags->define(command);
+  return [flags, path] { return show_saved(*flags, *path); };
+}
+
+}  // namespace gpuscope

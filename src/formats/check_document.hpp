@@ -1,0 +1,18 @@
+// The JSON document of `check`, written and read.
+#pragma once
+
+#include <string>
+
+#include "base/result.hpp"
+#include "formats/json.hpp"
+#include "model/checkup.hpp"
+
+namespace gpuscope {
+
+Json check_document(const Checkup& checkup);
+// The errors of these two follow a file's name: "is cut short".
+Result<Checkup> read_check_document(const Json& document);
+// Any of our documents, whole and of a schema that this release reads.
+Result<Json> parse_document(std::string bytes);
+
+}  // namespace gpuscope
