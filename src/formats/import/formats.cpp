@@ -1,0 +1,54 @@
+// The list of formats. A format is one file that defines its ImportFormat, declared and named here.
+#include <vector>
+
+#include "formats/import/format.hpp"
+
+namespace gpuscope {
+
+// nvidia/ and amd/
+
+// benchmarks/
+namespace benchmark_log {
+extern const ImportFormat nccl_tests;
+extern const ImportFormat nvbandwidth_text;
+extern const ImportFormat nvbandwidth_json;
+extern const ImportFormat gpu_burn;
+extern const ImportFormat dcgmi_diag_table;
+extern const ImportFormat dcgmi_diag_json;
+extern const ImportFormat perftest;
+}  // namespace benchmark_log
+
+// fabric/
+extern const ImportFormat ibstat_format;
+extern const ImportFormat ibstatus_format;
+extern const ImportFormat ibv_devinfo_format;
+
+// own/
+extern const ImportFormat own_json_format;
+
+std::span<const ImportFormat> import_formats() {
+  // clang-format off
+  static const std::vector<ImportFormat> formats{
+      // The vendors' tools
+
+      // Benchmarks and diagnostics
+      benchmark_log::nccl_tests,
+      benchmark_log::nvbandwidth_text,
+      benchmark_log::nvbandwidth_json,
+      benchmark_log::gpu_burn,
+      benchmark_log::dcgmi_diag_table,
+      benchmark_log::dcgmi_diag_json,
+      benchmark_log::perftest,
+
+      // The fabric
+      ibstat_format, ibstatus_format, ibv_devinfo_format,
+
+      // Our own
+      own_json_format,
+
+  };
+  // clang-format on
+  return formats;
+}
+
+}  // namespace gpuscope
