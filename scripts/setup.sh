@@ -40,10 +40,24 @@ need() {
     die "Could not install them. gpuscope builds on Debian 12, Ubuntu 24.04 and later."
 }
 
+# Refuses a release that is too old before anything is installed on it.
+check_release() {
+  local release
+  release=$(sed -n 's/^\(ID\|VERSION_ID\)="\?\([a-z0-9]*\).*/\2/p' /etc/os-release 2>/dev/null | sort -r | xargs)
+  case $release in
+    "ubuntu 1"? | "ubuntu 2"[0-3] | "debian "[0-9] | "debian 1"[01])
+      [ -n "${CXX:-}" ] || die "This release's packages are too old: gpuscope builds on Debian 12, Ubuntu 24.04 and later.
+To build here anyway, install Node.js 18 and toml++ 3, and name g++ 12 or later in CXX."
+      ;;
+  esac
+}
+
 need_build_tools() {
+  check_release
   need g++=g++ cmake=cmake ninja=ninja-build ccache=ccache node=nodejs npm=npm \
     /etc/ssl/certs/ca-certificates.crt=ca-certificates boost/beast.hpp=libboost-dev CLI/CLI.hpp=libcli11-dev \
-    nlohmann/json.hpp=nlohmann-json3-dev fmt/core.h=libfmt-dev toml++/toml.h=libtomlplusplus-dev
+    nlohmann/json.hpp=nlohmann-json3-dev fmt/core.h=libfmt-dev toml++/toml.h=libtomlplusplus-dev \
+    zlib.h=zlib1g-dev pugixml.hpp=libpugixml-dev
   [ "$(g++ -dumpversion | cut -d. -f1)" -ge 12 ] || [ -n "${CXX:-}" ] ||
     die "g++ 12 or later is needed, and this is $(g++ -dumpversion). Name a newer one in CXX."
   [ "$(node -p 'parseInt(process.versions.node)')" -ge 18 ] ||

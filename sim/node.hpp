@@ -35,17 +35,15 @@ struct Mig {
 };
 
 // The figures of a GPU model, as sim/models.toml names them. 0 means that the model lacks the feature.
-#define GPUSCOPE_SIM_FIGURES(F)                                                                              \
-  F(architecture)                                                                                            \
-  F(cuda_major)                                                                                              \
-  F(cuda_minor)                                                                                              \
-  F(memory_mib)                                                                                              \
-  F(reserved_mib) F(idle_watts) F(full_watts) F(limit_watts) F(idle_celsius) F(celsius_per_watt)             \
-      F(thermal_seconds) F(max_celsius) F(slowdown_celsius) F(shutdown_celsius) F(margin_only)               \
-          F(memory_idle_celsius) F(memory_max_celsius) F(idle_mhz) F(busy_mhz) F(max_mhz) F(memory_idle_mhz) \
-              F(memory_mhz) F(idle_state) F(busy_state) F(fan_percent) F(pcie_generation)                    \
-                  F(pcie_idle_generation) F(pcie_width) F(pcie_replays) F(nvlinks) F(nvswitch) F(ecc)        \
-                      F(row_remapping) F(gpm) F(mig_slots)
+// clang-format off
+#define GPUSCOPE_SIM_FIGURES(F) \
+  F(architecture) F(cuda_major) F(cuda_minor) F(memory_mib) F(reserved_mib) F(idle_watts) F(full_watts) \
+  F(limit_watts) F(idle_celsius) F(celsius_per_watt) F(thermal_seconds) F(max_celsius) F(slowdown_celsius) \
+  F(shutdown_celsius) F(margin_only) F(memory_idle_celsius) F(memory_max_celsius) F(idle_mhz) F(busy_mhz) \
+  F(max_mhz) F(memory_idle_mhz) F(memory_mhz) F(idle_state) F(busy_state) F(fan_percent) \
+  F(pcie_generation) F(pcie_idle_generation) F(pcie_width) F(pcie_replays) F(nvlinks) F(nvswitch) F(ecc) \
+  F(row_remapping) F(gpm) F(mig_slots)
+// clang-format on
 
 // How a GPU's hardware and settings differ from a healthy one's.
 struct Symptoms {

@@ -101,6 +101,9 @@ void add_gpus(const Tree& tree, const Description& description) {
     tree.write(folder + "/power/runtime_status", slot.asleep ? "suspended\n" : "active\n");
     const std::string device_file = fmt::format("dev/nvidia{}", i);
     slot.has_device_file ? tree.write(device_file, "") : tree.remove(device_file);
+    tree.write("dev/nvidiactl", "");
+    tree.write(fmt::format("proc/driver/nvidia/gpus/{}/information", gpu.address.view()),
+               fmt::format("Device Minor: \t {}\n", i));
   }
   // A server's BMC.
   if (gpus.size() >= 4)

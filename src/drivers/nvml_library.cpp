@@ -68,6 +68,11 @@ Reason reason_for(Status status) {
   return info_for(status).reason;
 }
 
+std::string_view container_hint(Status status) {
+  if (status != error_unknown && status != error_operating_system) return "";
+  return " In a container this can follow a change to its cgroup: restart the container.";
+}
+
 std::string describe(Status status) {
   return fmt::format("{} (NVML error {})", info_for(status).meaning, status);
 }

@@ -32,5 +32,7 @@ Result<Library> load(std::span<const std::string> candidates);
 Reason reason_for(Status status);
 // "the GPU has fallen off the bus (NVML error 15)".
 std::string describe(Status status);
+// A further sentence, for the errors that a container gets when its access is taken away.
+std::string_view container_hint(Status status);
 
 }  // namespace gpuscope::nvml

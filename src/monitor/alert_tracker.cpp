@@ -14,6 +14,8 @@ std::vector<AlertTracker::Change> AlertTracker::update(const Capture& capture, I
       const AlertRule& rule = settings_.*kind.rule;
       if (!rule.enabled) continue;
       Breach breach = kind.test(rule, gpu, snapshot.gpus[i]);
+      // A sleeping GPU is neither hot nor full.
+      if (snapshot.gpus[i].unavailable == Reason::asleep) breach.state = Breach::State::no;
       const bool holds = breach.state == Breach::State::yes;
       if (!holds && watches_.empty()) continue;
       const auto entry = watches_.try_emplace({identity_of(gpu), kind.id}).first;
@@ -41,6 +43,11 @@ std::vector<AlertTracker::Change> AlertTracker::update(const Capture& capture, I
       if (!watch.alert && !watch.differs_since) watches_.erase(entry);
     }
   }
+  std::erase_if(watches_, [&](const auto& entry) {
+    const bool has_left = std::ranges::count(capture.inventory.gpus, entry.first.first, identity_of) == 0;
+    if (has_left && entry.second.alert) changes.push_back({*entry.second.alert, false});
+    return has_left;
+  });
   return changes;
 }
 

@@ -57,9 +57,11 @@ std::shared_ptr<const MonitorView> Monitor::view() const {
 }
 
 Result<> Monitor::take_sample(const Patience& patience) {
-  auto view = std::make_shared<MonitorView>(MonitorView{.capture = sampler_.sample(patience),
-                                                        .interval = config_.monitor.interval,
-                                                        .driver_released = released_until_.has_value()});
+  auto view = std::make_shared<MonitorView>(
+      MonitorView{.capture = sampler_.sample(patience),
+                  .interval = config_.monitor.interval,
+                  .longest_gap = config_.monitor.interval + config_.driver.call_timeout,
+                  .driver_released = released_until_.has_value()});
   if (const auto selected = select_gpus(view->capture, gpu_list_); !selected) return selected.error();
   const Instant now = os::steady_now();
   // Silence that was asked for, or that is still expected, is no news.
@@ -67,7 +69,7 @@ Result<> Monitor::take_sample(const Patience& patience) {
     log_changes(alerts_.update(view->capture, now));
   }
   view->alerts = alerts_.active();
-  view->overdue_at = now + 3 * (config_.monitor.interval + config_.driver.call_timeout);
+  view->overdue_at = now + 3 * view->longest_gap;
   if (config_.monitor.is_public) {
     // Command lines can hold secrets.
     for (GpuSample& sample : view->capture.snapshots.back().gpus) {

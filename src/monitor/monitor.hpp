@@ -16,6 +16,8 @@ struct MonitorView {
   Capture capture;
   std::vector<Alert> alerts;
   Duration interval;
+  // The most time between two views: a driver that hangs holds one back until its timeout.
+  Duration longest_gap;
   bool driver_released = false;
   // When the next view should have come at the latest.
   Instant overdue_at;

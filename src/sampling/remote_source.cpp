@@ -31,7 +31,15 @@ RemoteSource::RemoteSource(std::string family, const Machine& machine, const Dri
       worker_(std::string(sampling_job), machine.environment),
       retry_delay_(first_retry_delay) {}
 
-void RemoteSource::start(std::vector<Gpu> gpus) {
+void RemoteSource::offer(std::vector<Gpu> gpus, Instant now) {
+  const auto is_new = [this](const Gpu& gpu) {
+    return std::ranges::count(setup_.gpus, gpu.pci_address, &Gpu::pci_address) == 0;
+  };
+  if (worker_.running() && !worker_.asked_at() && std::ranges::any_of(gpus, is_new)) {
+    worker_.stop();
+    worker_.has_ended(now + settings_.call_timeout);
+  }
+  if (!wants_start(now)) return;
   setup_.gpus = std::move(gpus);
   const auto started = worker_.start();
   if (!started)
@@ -122,7 +130,7 @@ void RemoteSource::blank_out(Reason reason, const std::string& note) {
     for (Gpu& gpu : report_.gpus) gpu.name = pci_name(setup_.root, gpu);
   }
   report_.samples.assign(report_.gpus.size(), unavailable_sample(reason, note));
-  if (report_.gpus.empty()) report_.problem = note;
+  if (report_.gpus.empty()) report_.problem = (setup_.family == "nvml" ? "NVIDIA: " : "") + note;
   report_.wants_second_sample = report_.wants_restart = false;
 }
 

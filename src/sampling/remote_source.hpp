@@ -15,8 +15,8 @@ class RemoteSource {
   RemoteSource(std::string family, const Machine& machine, const DriverSettings& settings);
 
   bool wants_start(Instant now) const { return !worker_.running() && now >= next_start_; }
-  // Starts a worker for these GPUs, and asks it for the first report.
-  void start(std::vector<Gpu> gpus);
+  // Starts a worker for these GPUs if one is due, or if the running one does not know them all.
+  void offer(std::vector<Gpu> gpus, Instant now);
   // Asks for a report, unless one is still owed.
   void request();
   void collect(const Patience& patience);

@@ -17,7 +17,7 @@
 namespace gpuscope {
 namespace {
 
-// How soon a GPU is noticed whose driver is loaded after the start, if no source is retrying anyway.
+// How soon a GPU is noticed whose driver is bound after the start.
 constexpr std::chrono::minutes rescan_period(1);
 // Closing the last handle on a GPU makes the driver shut it down.
 constexpr std::chrono::seconds time_to_let_go(2);
@@ -26,6 +26,10 @@ std::vector<Gpu> gpus_where(const std::vector<Gpu>& gpus, bool (*test)(const Gpu
   std::vector<Gpu> chosen;
   std::ranges::copy_if(gpus, std::back_inserter(chosen), test);
   return chosen;
+}
+
+int weight_of(const GpuSample& sample) {
+  return !sample.unavailable ? 2 : sample.unavailable == Reason::lost ? 1 : 0;
 }
 
 bool is_same_device(const Gpu& a, const Gpu& b) {
@@ -83,19 +87,18 @@ void Sampler::finish() {
 
 void Sampler::start_sources(Instant now) {
   const bool has_nvml = !machine_.nvml_libraries.empty();
-  const bool nvml_due = has_nvml && nvml_.wants_start(now);
   // A source that has had no devices so far waits for the next scan of the bus.
   const bool had_sysfs_gpus = !sysfs_.report().gpus.empty();
-  const bool sysfs_due = sysfs_.wants_start(now) && (had_sysfs_gpus || nvml_due || now >= next_scan_);
-  if (!nvml_due && !sysfs_due) return;
+  const bool is_retrying =
+      (has_nvml && nvml_.wants_start(now)) || (had_sysfs_gpus && sysfs_.wants_start(now));
+  if (!is_retrying && now < next_scan_) return;
 
   pci_ = scan_pci(machine_.root);
   next_scan_ = now + rescan_period;
-  if (nvml_due) nvml_.start(gpus_where(pci_.gpus, read_through_nvml));
-  if (auto gpus = gpus_where(pci_.gpus, read_through_sysfs); sysfs_due) {
-    if (had_sysfs_gpus || !gpus.empty() || has_platform_accelerators(machine_.root)) {
-      sysfs_.start(std::move(gpus));
-    }
+  if (has_nvml) nvml_.offer(gpus_where(pci_.gpus, read_through_nvml), now);
+  auto sysfs_gpus = gpus_where(pci_.gpus, read_through_sysfs);
+  if (had_sysfs_gpus || !sysfs_gpus.empty() || has_platform_accelerators(machine_.root)) {
+    sysfs_.offer(std::move(sysfs_gpus), now);
   }
   capture_.inventory.system.hostname = read_hostname(machine_.root);
 
@@ -124,12 +127,14 @@ void Sampler::put(const Gpu& gpu, const GpuSample& sample, std::vector<bool>& se
     samples.emplace(samples.begin() + offset);
     seen.insert(seen.begin() + offset, false);
   }
-  // Two sources list a GPU after its driver has changed, and the one that can read it is right.
-  if (seen[at] && (sample.unavailable || !samples[at].unavailable)) return;
+  // Two sources list a GPU after its driver has changed. Readings win, and then trouble.
+  if (seen[at] && weight_of(sample) <= weight_of(samples[at])) return;
+  seen[at] = true;
+  // Unbinding its driver does not mend a lost GPU.
+  if (samples[at].unavailable == Reason::lost && weight_of(sample) == 0 && gpu.kernel_driver.empty()) return;
   // A GPU that cannot be read keeps the identity that it had.
   if (!sample.unavailable || gpus[at].uuid.empty()) gpus[at] = gpu;
   samples[at] = sample;
-  seen[at] = true;
 }
 
 void Sampler::merge() {
@@ -147,9 +152,12 @@ void Sampler::merge() {
   auto& samples = capture_.snapshots.back().gpus;
   for (std::size_t i = seen.size(); i-- > 0;) {
     if (seen[i]) continue;
-    samples[i] = unavailable_sample(Reason::lost, "It was here earlier, and has gone.");
-    // One that was listed only from the bus, while the driver started, and turns out to be hidden.
-    if (inventory.gpus[i].uuid.empty() && std::ranges::count(hidden, inventory.gpus[i].pci_address) > 0) {
+    const Gpu& gpu = inventory.gpus[i];
+    const std::string& problem = nvml_.report().problem;
+    const bool has_cause = gpu.vendor == Vendor::nvidia && !problem.empty();
+    samples[i] = unavailable_sample(Reason::lost, has_cause ? problem : "It was here earlier, and has gone.");
+    // A stand-in for a GPU that could not be identified, or one that turns out to be hidden.
+    if (gpu.uuid.empty() && (gpu.pci_address.empty() || std::ranges::count(hidden, gpu.pci_address) > 0)) {
       inventory.gpus.erase(inventory.gpus.begin() + static_cast<std::ptrdiff_t>(i));
       samples.erase(samples.begin() + static_cast<std::ptrdiff_t>(i));
     }

@@ -23,6 +23,9 @@ GpuSample unreadable_sample(const Gpu& gpu) {
 }
 
 std::string why_no_gpu(const PciScan& scan, const std::string& nvml_problem) {
+  // Under WSL and in sandboxes the bus shows nothing, and only the driver could have told.
+  if (!scan.bus_visible && !nvml_problem.empty())
+    return "No GPU was found. " + nvml_problem + " No PCI device is visible either.";
   std::string why = "No GPU was found: ";
   if (!scan.bus_visible) {
     why += "no PCI device is visible.";

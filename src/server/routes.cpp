@@ -32,6 +32,7 @@ std::string live_status(const MonitorView& view) {
   Json document = status_document(view.capture);
   add_key(document, "alerts", alerts_json(view.alerts));
   add_key(document, "interval_ms", view.interval.count());
+  add_key(document, "longest_gap_ms", view.longest_gap.count());
   add_key(document, "driver_released", view.driver_released);
   return dump_json(document);
 }

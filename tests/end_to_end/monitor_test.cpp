@@ -131,6 +131,15 @@ TEST(Monitor, LostAccessServesNoOldValuesAndIsRetried) {
   EXPECT_GT(worker_pids(monitor).size(), 1U);
 }
 
+TEST(Monitor, AStandInForAnUnidentifiedGpuGoesWithItsAlert) {
+  const LiveMonitor monitor("wsl", {"--fault", "no-handle"});
+  monitor.await_log("ALERT");
+  monitor.set_faults({});
+  const json status = monitor.await(all_readable);
+  EXPECT_EQ(status["gpus"].size(), 1U);
+  monitor.await([](const json& s) { return s["alerts"].empty(); });
+}
+
 TEST(Monitor, AHangMakesReadingsStaleStartsNoMoreCallsAndEnds) {
   LiveMonitor monitor("h100x8", {}, impatient_config);
   monitor.await(all_readable);

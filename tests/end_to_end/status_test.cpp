@@ -109,6 +109,14 @@ TEST(Status, GpusThatAContainerHidesAreNotLost) {
   EXPECT_THAT(status["notes"].dump(), HasSubstr("hides 2 GPUs"));
 }
 
+TEST(Status, HiddenGpusStayHiddenWhateverAilsTheOthers) {
+  for (const char* fault : {"unlisted@2", "version-mismatch", "asleep@2"}) {
+    const json gpus = status_of("a100x8", {"hidden@0", "hidden@1", fault})["gpus"];
+    ASSERT_EQ(gpus.size(), 6U) << fault;
+    EXPECT_FALSE(gpus[0]["unavailable"].is_null()) << fault;
+  }
+}
+
 TEST(Status, ADriverThatDoesNotStartLeavesTheGpusListedWithTheCause) {
   const std::vector<std::array<std::string, 3>> cases{{"driver-not-loaded", "failed", "not loaded"},
                                                       {"version-mismatch", "failed", "different versions"},

@@ -69,6 +69,13 @@ TEST_F(Alerts, AnApusFullCarveOutIsNormalAndACardsFullMemoryIsNot) {
   EXPECT_EQ(run_for(5min), "+memory");
 }
 
+TEST_F(Alerts, ResolveWhenTheGpuGoesToSleep) {
+  readings()["temperature_celsius"] = 99;
+  EXPECT_EQ(run_for(1min), "+temperature");
+  capture.snapshots[0].gpus[0] = unavailable_sample(Reason::asleep, "");
+  EXPECT_EQ(run_for(1min), "-temperature");
+}
+
 TEST_F(Alerts, OnlyAGpuInTroubleIsLost) {
   for (const Reason harmless : {Reason::asleep, Reason::unsupported}) {
     capture.snapshots[0].gpus[0] = unavailable_sample(harmless, "");

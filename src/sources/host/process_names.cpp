@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "os/background.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 
@@ -17,6 +18,20 @@ constexpr std::chrono::seconds name_lifetime(10);
 constexpr std::size_t longest_command_bytes = 1024;
 // The kernel cuts a process's name here.
 constexpr std::size_t comm_bytes = 15;
+constexpr Duration wait_for_details{1000};
+
+std::string user_with_id(const os::Sysroot& root, const std::string& id) {
+  const std::string accounts = root.text("etc/passwd");
+  for (const std::string_view line : split_lines(accounts)) {
+    const auto fields = split(line, ':');
+    if (fields.size() > 2 && fields[2] == id) return std::string(fields[0]);
+  }
+  // Accounts from LDAP and the like are known only to the C library.
+  const auto number = parse_integer(id);
+  return number && root.is_this_host()
+             ? valid_utf8(os::user_name(static_cast<unsigned>(*number)).value_or(id))
+             : id;
+}
 
 }  // namespace
 
@@ -32,34 +47,53 @@ ProcessNames::ProcessNames(os::Sysroot root, std::string device_prefix) : root_(
 
 void ProcessNames::describe(Process& process, Instant now) {
   if (now - last_sweep_ >= name_lifetime / 10) {
-    std::erase_if(processes_,
-                  [now](const auto& entry) { return now - entry.second.read_at >= name_lifetime; });
+    for (auto& [pid, known] : processes_) take_details(known, Duration(0));
+    // One that is stuck is kept, so that it is not asked again.
+    std::erase_if(processes_, [now](const auto& entry) {
+      return now - entry.second.read_at >= name_lifetime && !entry.second.pending.valid();
+    });
     last_sweep_ = now;
   }
-  auto known = processes_.find(process.pid);
-  if (known == processes_.end())
-    known = processes_.emplace(process.pid, read_process(process.pid, now)).first;
-  process.name = known->second.name;
-  process.user = known->second.user;
-  process.command = known->second.command;
+  const auto [entry, is_new] = processes_.try_emplace(process.pid);
+  Known& known = entry->second;
+  if (is_new) known = read_process(process.pid, now);
+  const bool waits = is_new && now >= impatient_until_;
+  take_details(known, waits ? wait_for_details : Duration(0));
+  if (waits && known.pending.valid()) impatient_until_ = now + name_lifetime;
+  process.name = known.name;
+  process.user = known.user;
+  process.command = known.command;
 }
 
-ProcessNames::Known ProcessNames::read_process(int pid, Instant now) {
+ProcessNames::Known ProcessNames::read_process(int pid, Instant now) const {
   const std::string folder = fmt::format("proc/{}/", pid);
   if (!device_prefix_.empty() && !uses_device(folder)) return {.read_at = now};
 
-  std::string command = root_.read(folder + "cmdline").value_or("").substr(0, longest_command_bytes);
-  const std::string program(os::base_name(command.c_str()));
-  std::ranges::replace(command, '\0', ' ');
-  std::string name = root_.text(folder + "comm");
-  if (name.empty() || (name.size() == comm_bytes && program.starts_with(name))) name = valid_utf8(program);
-
   const std::string status = root_.text(folder + "status");
   const auto user_ids = split_words(find_value(status, "Uid", ':').value_or(""));
-  return {.name = std::move(name),
-          .user = user_ids.empty() ? "" : user_with_id(std::string(user_ids[0])),
-          .command = valid_utf8(trim(command)),
-          .read_at = now};
+  const std::string id(user_ids.empty() ? "" : user_ids[0]);
+  const std::string user = users_.contains(id) ? users_.at(id) : "";
+  auto read_details = [root = root_, folder, id, user] {
+    return Details{root.read(folder + "cmdline").value_or("").substr(0, longest_command_bytes),
+                   user.empty() && !id.empty() ? user_with_id(root, id) : user};
+  };
+  return {.name = root_.text(folder + "comm"),
+          .user_id = id,
+          .user = user.empty() ? id : user,
+          .read_at = now,
+          .pending = os::run_detached(std::move(read_details))};
+}
+
+void ProcessNames::take_details(Known& known, Duration patience) {
+  if (!known.pending.valid() || known.pending.wait_for(patience) != std::future_status::ready) return;
+  Details details = known.pending.get();
+  const std::string program(os::base_name(details.command.c_str()));
+  if (known.name.empty() || (known.name.size() == comm_bytes && program.starts_with(known.name))) {
+    known.name = valid_utf8(program);
+  }
+  std::ranges::replace(details.command, '\0', ' ');
+  known.command = valid_utf8(trim(details.command));
+  known.user = users_[known.user_id] = details.user;
 }
 
 bool ProcessNames::uses_device(const std::string& folder) const {
@@ -67,22 +101,6 @@ bool ProcessNames::uses_device(const std::string& folder) const {
   return std::ranges::any_of(os::list_directory(descriptors).value_or({}), [&](const std::string& number) {
     return os::read_link(descriptors + "/" + number).value_or("").starts_with(device_prefix_);
   });
-}
-
-const std::string& ProcessNames::user_with_id(const std::string& id) {
-  const auto [entry, is_new] = users_.try_emplace(id, id);
-  if (!is_new) return entry->second;
-  const std::string accounts = root_.text("etc/passwd");
-  for (const std::string_view line : split_lines(accounts)) {
-    const auto fields = split(line, ':');
-    if (fields.size() > 2 && fields[2] == id) return entry->second = fields[0];
-  }
-  // Accounts from LDAP and the like are known only to the C library.
-  const auto number = parse_integer(id);
-  if (number && root_.is_this_host()) {
-    entry->second = valid_utf8(os::user_name(static_cast<unsigned>(*number)).value_or(id));
-  }
-  return entry->second;
 }
 
 }  // namespace gpuscope

@@ -1,6 +1,7 @@
 // Puts a name, a user and a command line to the process ids that drivers report.
 #pragma once
 
+#include <future>
 #include <map>
 #include <string>
 
@@ -23,22 +24,32 @@ class ProcessNames {
   void describe(Process& process, Instant now);
 
  private:
+  struct Details {
+    std::string command;  // its arguments end in NUL
+    std::string user;
+  };
+
   struct Known {
     std::string name;
+    std::string user_id;
     std::string user;
     std::string command;
     Instant read_at;
+    // A stuck process blocks whoever reads its command line, and a directory service can block too. Neither
+    // may pass for a hung driver.
+    std::future<Details> pending;
   };
 
-  Known read_process(int pid, Instant now);
+  Known read_process(int pid, Instant now) const;
+  void take_details(Known& known, Duration patience);
   bool uses_device(const std::string& folder) const;
-  const std::string& user_with_id(const std::string& id);
 
   os::Sysroot root_;
   std::string device_prefix_;
   std::map<int, Known> processes_;
   std::map<std::string, std::string> users_;
   Instant last_sweep_;
+  Instant impatient_until_;
 };
 
 }  // namespace gpuscope

@@ -4,30 +4,14 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
-#include "os/files.hpp"
 #include "os/system.hpp"
-#include "sources/host/confinement.hpp"
+
 #include "sources/nvidia/identity.hpp"
 
 namespace gpuscope::nvidia {
 namespace {
 
 constexpr std::chrono::seconds reopen_period(10);
-
-// A container leaves out the device files of the GPUs that it hides, and a cgroup refuses them. Where more
-// files are usable than the driver lists GPUs, the rest are broken and not hidden.
-bool hides_gpus(const os::Sysroot& root, unsigned listed) {
-  unsigned usable = 0;
-  bool refused = false;
-  for (const std::string& name : root.list("dev")) {
-    if (!name.starts_with("nvidia") || !parse_integer(name.substr(6))) continue;
-    const bool readable = os::may_read(root.path("dev/" + name));
-    usable += readable ? 1 : 0;
-    refused |= !readable;
-  }
-  return usable <= listed && (refused || !container_kind(root).empty());
-}
 
 nvml::Status open_by_index(const nvml::Library& library, unsigned index, std::list<Slot>& slots,
                            bool thorough) {
@@ -41,13 +25,15 @@ nvml::Status open_by_index(const nvml::Library& library, unsigned index, std::li
   auto slot = std::ranges::find_if(
       slots, [&](const Slot& known) { return !known.reader && known.gpu.pci_address == found.pci_address; });
   if (slot == slots.end()) slot = slots.insert(slot, {.gpu = found});
+  slot->hidden = false;
   slot->reader = std::make_unique<GpuReader>(device, slot->gpu, thorough);
   return nvml::success;
 }
 
 }  // namespace
 
-void open_all(const nvml::Library& library, const os::Sysroot& root, std::list<Slot>& slots, bool thorough) {
+void open_all(const nvml::Library& library, const Confinement& confinement, std::list<Slot>& slots,
+              bool thorough) {
   unsigned listed = 0;
   if (library.nvmlDeviceGetCount_v2(&listed) != nvml::success) return;
   std::list<nvml::Status> failures;
@@ -56,16 +42,17 @@ void open_all(const nvml::Library& library, const os::Sysroot& root, std::list<S
       failures.push_back(status);
   }
   // A GPU that gave no handle gave no address either, so it is one of the PCI devices that are left over.
-  const bool confined = slots.size() > listed && hides_gpus(root, listed);
   for (Slot& slot : slots) {
-    if (slot.reader) continue;
+    if (slot.reader || slot.hidden) continue;
     open_by_address(library, slot, thorough);
     const bool unlisted = !slot.reader && slot.open_status == nvml::error_not_found;
-    slot.hidden = confined && (unlisted || slot.open_status == nvml::error_no_permission);
-    if (failures.empty() || (slot.hidden && unlisted)) continue;
+    slot.hidden = unlisted && confinement.may_hide_unlisted();
+    if (failures.empty() || slot.hidden) continue;
     if (unlisted) slot.open_status = failures.front();
     failures.pop_front();
   }
+  // Some drivers count the GPUs that a cgroup refuses.
+  if (std::ranges::any_of(slots, &Slot::hidden)) failures.remove(nvml::error_no_permission);
   for (const nvml::Status status : failures) {
     slots.push_back({.gpu = {.vendor = Vendor::nvidia, .name = "NVIDIA GPU"}, .open_status = status});
   }

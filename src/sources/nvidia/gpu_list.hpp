@@ -8,6 +8,7 @@
 
 #include "os/sysroot.hpp"
 #include "sources/nvidia/gpu_reader.hpp"
+#include "sources/nvidia/hidden.hpp"
 #include "sources/pci/sleep_guard.hpp"
 
 namespace gpuscope::nvidia {
@@ -23,7 +24,8 @@ struct Slot {
 };
 
 // Opens every GPU that the driver lists, which wakes them all, and adds slots for those that have none.
-void open_all(const nvml::Library& library, const os::Sysroot& root, std::list<Slot>& slots, bool thorough);
+void open_all(const nvml::Library& library, const Confinement& confinement, std::list<Slot>& slots,
+              bool thorough);
 void open_by_address(const nvml::Library& library, Slot& slot, bool thorough);
 GpuSample unopened_sample(const Slot& slot);
 

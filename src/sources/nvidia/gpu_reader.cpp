@@ -130,11 +130,8 @@ void GpuReader::close_pcie_window() {
 GpuSample GpuReader::result() const {
   if (outage_) {
     const Reason reason = nvml::reason_for(*outage_);
-    const bool may_be_cgroup = *outage_ == nvml::error_unknown || reason == Reason::denied;
-    const std::string_view hint =
-        may_be_cgroup ? " In a container this can follow a change to its cgroup: restart the container." : "";
-    return unavailable_sample(reason,
-                              fmt::format("Access to it was lost: {}.{}", nvml::describe(*outage_), hint));
+    return unavailable_sample(reason, fmt::format("Access to it was lost: {}.{}", nvml::describe(*outage_),
+                                                  nvml::container_hint(*outage_)));
   }
   GpuSample sample{.readings = readings_};
   processes_.fill(sample);

@@ -34,6 +34,7 @@ class NvmlSource final : public Source {
              bool thorough)
       : root_(root),
         thorough_(thorough),
+        confinement_(root),
         libraries_(std::move(libraries)),
         names_(root, root.exists("dev/dxg") ? "/dev/dxg" : "/dev/nvidia") {
     for (const Gpu& gpu : gpus) slots_.push_back({.gpu = gpu, .guard = SleepGuard(root, gpu.pci_address)});
@@ -42,6 +43,7 @@ class NvmlSource final : public Source {
   SourceReport sample(Instant now) override {
     for (Slot& slot : slots_)
       slot.resting = slot.guard && !slot.hidden ? slot.guard->hands_off(now) : std::nullopt;
+    if (!std::exchange(knows_hidden_, true)) find_hidden();
     // An open NVML holds a GPU awake.
     if (!slots_.empty() && std::ranges::all_of(slots_, is_resting)) {
       shut_down();
@@ -54,6 +56,13 @@ class NvmlSource final : public Source {
   }
 
  private:
+  void find_hidden() {
+    for (Slot& slot : slots_) {
+      slot.hidden = confinement_.hides(slot.gpu.pci_address, is_resting(slot));
+      if (slot.hidden) slot.resting.reset();
+    }
+  }
+
   Result<> start() {
     if (running_) return {};
     const auto loaded = nvml::load(libraries_);
@@ -67,11 +76,12 @@ class NvmlSource final : public Source {
     library_ = *loaded;
     if (const nvml::Status status = library_.nvmlInit_v2(); status != nvml::success) {
       return Error{nvml::reason_for(status) == Reason::denied ? Error::Kind::denied : Error::Kind::failed,
-                   fmt::format("NVIDIA's driver does not start: {}.", nvml::describe(status))};
+                   fmt::format("NVIDIA's driver does not start: {}.{}", nvml::describe(status),
+                               nvml::container_hint(status))};
     }
     running_ = true;
     software_ = read_versions(library_);
-    if (std::ranges::none_of(slots_, is_resting)) open_all(library_, root_, slots_, thorough_);
+    if (std::ranges::none_of(slots_, is_resting)) open_all(library_, confinement_, slots_, thorough_);
     return {};
   }
 
@@ -139,16 +149,21 @@ class NvmlSource final : public Source {
     SourceReport report{.problem = error.message, .wants_restart = true};
     if (slots_.empty() && error.kind == Error::Kind::not_found)
       report.problem = "NVIDIA's driver is not installed.";
-    for (Slot& slot : slots_) add(report, slot, unavailable_sample(os::reason_for(error), error.message));
+    for (Slot& slot : slots_) {
+      slot.hidden ? report.hidden.push_back(slot.gpu.pci_address)
+                  : add(report, slot, unavailable_sample(os::reason_for(error), error.message));
+    }
     return report;
   }
 
   os::Sysroot root_;
   bool thorough_;
+  Confinement confinement_;
   std::vector<std::string> libraries_;
   ProcessNames names_;
   nvml::Library library_;
   bool running_ = false;
+  bool knows_hidden_ = false;
   Software software_;
   std::list<Slot> slots_;
 };

@@ -1,10 +1,12 @@
+#include <sys/stat.h>
+
 #include <gmock/gmock.h>
 
 #include "sources/host/host_reader.hpp"
 #include "sources/host/process_names.hpp"
 #include "sources/host/software.hpp"
 #include "sources/host/system.hpp"
-#include "support/scratch.hpp"
+#include "support/program.hpp"
 
 namespace gpuscope::test {
 namespace {
@@ -75,6 +77,22 @@ TEST(Host, TheToolkitsCudaIsKeptApartFromTheDrivers) {
                                 .nccl = "2.21.5",
                                 .rocm = "6.2.0",
                                 .opencl = {"nvidia"}}));
+}
+
+TEST(Host, AStuckProcessIsNamedWithoutItsCommandLine) {
+  const Scratch machine;
+  machine.write("proc/7/comm", "python\n");
+  ASSERT_EQ(::mkfifo(machine.path("proc/7/cmdline").c_str(), 0600), 0);
+  ProcessNames names(machine.root());
+  Process process{.pid = 7};
+  names.describe(process, Instant());
+  EXPECT_EQ(process.name, "python");
+  EXPECT_EQ(process.command, "");
+  machine.write("proc/7/cmdline", "python train.py");
+  EXPECT_TRUE(eventually([&] {
+    names.describe(process, Instant());
+    return process.command == "python train.py";
+  }));
 }
 
 TEST(Host, InAPidNamespaceOnlyAProcessWithTheDeviceOpenIsNamed) {

@@ -60,6 +60,7 @@ export interface Status {
   time_ms: number;
   hostname: string | null;
   interval_ms: number;
+  longest_gap_ms: number;
   driver_released: boolean;
   notes: string[];
   alerts: Alert[];

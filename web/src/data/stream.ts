@@ -36,7 +36,7 @@ export function followSamples(listener: Listener): () => void {
     source.onerror = lose;
     source.onmessage = (event: MessageEvent<string>) => {
       const status = JSON.parse(event.data) as Status;
-      after(Math.max(shortestPatienceMs, 3 * status.interval_ms), lose);
+      after(status.longest_gap_ms + Math.max(2000, status.interval_ms), lose);
       listener.onSample(status, first);
       first = false;
     };
