@@ -49,6 +49,9 @@ Result<> select_gpus(Capture& capture, std::string_view list) {
     chosen[static_cast<std::size_t>(found - gpus.begin())] = true;
   }
   const std::vector<Gpu> all = gpus;
+  // Those that are left out are not missing. As in the health check's count, integrated GPUs do not count.
+  if (capture.inventory.lists_all_gpus && !capture.inventory.attached_gpus)
+    capture.inventory.attached_gpus = static_cast<int>(std::ranges::count(gpus, false, &Gpu::unified_memory));
   keep_chosen(gpus, chosen);
   // Without its GPU, a logged fault would count against the whole machine.
   std::erase_if(capture.kernel_log.events, [&](const KernelEvent& event) {
