@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/health/gpu/second_look.hpp"
 #include "analysis/health/health.hpp"
 #include "analysis/health/tenant.hpp"
 #include "base/text.hpp"
@@ -14,7 +15,6 @@
 #include "cli/report.hpp"
 #include "config/expectations.hpp"
 #include "formats/check_document.hpp"
-#include "model/clock_events.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 #include "os/terminal.hpp"
@@ -33,21 +33,14 @@ struct CheckFlags {
   std::string since;
 };
 
-bool shows_slowdown(const GpuSample& sample) {
-  return std::ranges::any_of(clock_events, [&](const ClockEventInfo& info) {
-    return info.abnormal && is_active(sample.readings["clock_event_reasons"], info.event);
-  });
-}
-
 Capture examine(Machine machine, const Config& config) {
-  // A slowdown bit also shows for a moment while clocks change. One that lasts is a fault.
   constexpr int further_samples = 2;
   constexpr Duration pause{100};
   machine.thorough = true;
   Sampler sampler(machine, config.driver);
   sampler.read_profile();
   Capture capture = sampler.sample();
-  const int samples_left = std::ranges::any_of(capture.latest().gpus, shows_slowdown) ? further_samples : 0;
+  const int samples_left = needs_second_look(capture.latest()) ? further_samples : 0;
   for (int i = 0; i < samples_left; ++i) {
     std::this_thread::sleep_for(pause);
     Capture next = sampler.sample();
