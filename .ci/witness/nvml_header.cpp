@@ -12,6 +12,8 @@ namespace ours = gpuscope::nvml;
 #define SAME_CONSTANT(name, value, nvidia_name) static_assert(ours::name == (nvidia_name), #nvidia_name);
 GPUSCOPE_NVML_CONSTANTS(SAME_CONSTANT)
 static_assert(ours::MemoryV2().version == nvmlMemory_v2);
+static_assert(ours::SramErrors().version == nvmlEccSramErrorStatus_v1);
+static_assert(ours::FabricV2().version == nvmlGpuFabricInfo_v2);
 static_assert(ours::TemperatureMargin().version == nvmlMarginTemperature_v1);
 
 // Whether one of our types can stand for one of theirs. A struct can only once it is listed below.
@@ -83,6 +85,23 @@ STRUCT(GpmMetric, nvmlGpmMetric_t) {
 STRUCT(GpmRequest, nvmlGpmMetricsGet_t) {
   FIELD(version, version) FIELD(count, numMetrics) FIELD(first, sample1) FIELD(second, sample2) FIELD(metrics, metrics)
 }
+STRUCT(SramErrors, nvmlEccSramErrorStatus_v1_t) {
+  FIELD(version, version) FIELD(lifetime_parity, aggregateUncParity) FIELD(lifetime_sec_ded, aggregateUncSecDed)
+  FIELD(lifetime_corrected, aggregateCor) FIELD(parity, volatileUncParity) FIELD(sec_ded, volatileUncSecDed)
+  FIELD(corrected, volatileCor) FIELD(in_l2, aggregateUncBucketL2) FIELD(in_sm, aggregateUncBucketSm)
+  FIELD(in_pcie, aggregateUncBucketPcie) FIELD(in_microcontroller, aggregateUncBucketMcu)
+  FIELD(in_other, aggregateUncBucketOther) FIELD(threshold_exceeded, bThresholdExceeded)
+}
+STRUCT(FabricV1, nvmlGpuFabricInfo_t) {
+  FIELD(cluster_uuid, clusterUuid) FIELD(status, status) FIELD(clique, cliqueId) FIELD(state, state)
+}
+STRUCT(FabricV2, nvmlGpuFabricInfo_v2_t) {
+  FIELD(version, version) FIELD(cluster_uuid, clusterUuid) FIELD(status, status) FIELD(clique, cliqueId)
+  FIELD(state, state) FIELD(health_mask, healthMask)
+}
+// The call takes any version of its struct, and is declared with the newest.
+template <>
+constexpr bool stands_for<ours::FabricV2, nvmlGpuFabricInfoV_t> = true;
 // clang-format on
 
 namespace gpuscope::nvml {
