@@ -137,6 +137,10 @@ void write_root(const Tree& tree, const Description& description) {
        {"sys/block", "sys/class/net", "sys/class/dmi", "sys/devices/system", "sys/fs"}) {
     tree.link(shared, "/" + shared);
   }
+  // The host's own toolkit may be too new for the node's driver.
+  const unsigned cuda = description.node->cuda;
+  tree.write("usr/local/cuda/version.json",
+             fmt::format(R"({{"cuda": {{"version": "{}.{}.0"}}}})", cuda / 1000, cuda % 1000 / 10));
   if (description.node->wsl) {
     tree.write("dev/dxg", "");
     tree.write("proc/sys/kernel/osrelease", "5.15.153.1-microsoft-standard-WSL2\n");
