@@ -6,7 +6,11 @@
 namespace gpuscope {
 namespace {
 
-using Values = std::initializer_list<std::pair<Metric, double>>;
+struct Value {
+  Metric metric;
+  double value;
+};
+using Values = std::initializer_list<Value>;
 
 constexpr const char* h100 = "NVIDIA H100 80GB HBM3";
 constexpr const char* geforce = "NVIDIA GeForce RTX 4090";
@@ -150,7 +154,7 @@ TEST(GpuChecks, EccMayBeOffOnADesktop) {
 }
 
 TEST(GpuChecks, TemperatureIsJudgedByTheGpusOwnLimits) {
-  for (const auto& [celsius, status] : {std::pair{86, "p"}, {87, "w"}, {90, "f"}, {511, "n"}}) {
+  for (const auto& [celsius, status] : {std::pair{86.0, "p"}, {87.0, "w"}, {90.0, "f"}, {511.0, "n"}}) {
     Bench bench(h100);
     bench.all({{"temperature_celsius", celsius},
                {"temperature_limit_celsius", 87},

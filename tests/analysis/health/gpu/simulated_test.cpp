@@ -24,7 +24,7 @@ bool is_alarm(const nlohmann::json& finding) {
 
 std::string status_on(const nlohmann::json& report, const std::string& id, const nlohmann::json& gpu) {
   for (const auto& finding : report["findings"]) {
-    if (finding["id"] == id && finding["gpu"] == gpu) return finding["status"];
+    if (finding["id"] == id && finding["gpu"] == gpu) return finding["status"].get<std::string>();
   }
   return "absent";
 }
