@@ -241,10 +241,10 @@ inline constexpr auto catalogue = [] {
    .meaning = "1 if error correction will be on after the next reset.", .nvidia = "NVML field 2."},
   {.id = "ecc_lifetime_sram_uncorrected_errors", .title = "Lifetime SRAM errors", .kind = counter,
    .meaning = "Uncorrected errors in the GPU's caches and registers over the board's life.",
-   .nvidia = "NVML's SRAM error status."},
+   .nvidia = "NVML's SRAM error status. Only `check` reads it."},
   {.id = "ecc_sram_threshold_exceeded", .title = "SRAM threshold exceeded",
    .meaning = "1 if the SRAM has had more uncorrected errors than the maker allows.",
-   .nvidia = "NVML's SRAM error status."},
+   .nvidia = "NVML's SRAM error status. Only `check` reads it."},
 
   // Settings and state
   {.id = "persistence_enabled", .title = "Persistence mode",
@@ -255,7 +255,8 @@ inline constexpr auto catalogue = [] {
               "traffic, 4 a reset once its jobs have ended.",
    .nvidia = "NVML field 230; 1 where a call answers that a reset is required."},
   {.id = "inforom_corrupt", .title = "InfoROM corrupt",
-   .meaning = "1 if the board's record of its settings and errors fails its checksum.", .nvidia = "NVML."},
+   .meaning = "1 if the board's record of its settings and errors fails its checksum.",
+   .nvidia = "NVML's validation, which is slow. Only `check` reads it."},
   {.id = "fabric_state", .title = "Fabric state",
    .meaning = "How far the GPU has joined the NVSwitch fabric: 1 not started, 2 in progress, 3 completed.",
    .nvidia = "NVML, on Hopper and later with NVSwitches."},
@@ -263,9 +264,10 @@ inline constexpr auto catalogue = [] {
    .meaning = "1 if joining the NVSwitch fabric ended in an error.", .nvidia = "NVML's fabric status."},
   {.id = "nvlink_errors", .title = "NVLink errors", .kind = counter,
    .meaning = "CRC errors and replays on all NVLinks. The link corrects them, at a cost in speed.",
-   .nvidia = "NVML's error fields."},
+   .nvidia = "NVML field 219 over all links, else 161 and 163, else the totals 38, 45 and 52. Only `check` reads it."},
   {.id = "nvlink_recoveries", .title = "NVLink recoveries", .kind = counter,
-   .meaning = "The times that an NVLink had to be trained again.", .nvidia = "NVML's error fields."},
+   .meaning = "The times that an NVLink had to be trained again.",
+   .nvidia = "NVML field 215 over all links, else 162, else the total 59. Only `check` reads it."},
 
   // The host
   {.id = "cpu_busy_percent", .title = "CPU busy time", .unit = "%", .kind = series, .scope = Scope::host,
