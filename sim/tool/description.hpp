@@ -8,6 +8,7 @@
 
 #include "base/result.hpp"
 #include "node.hpp"
+#include "tool/surroundings.hpp"
 
 namespace gpuscope::sim {
 
@@ -22,6 +23,7 @@ struct Slot {
   bool asleep = false;
   bool has_device_file = true;
   std::string_view driver = "nvidia";
+  Wiring wiring;
 };
 
 struct Description {
@@ -29,6 +31,7 @@ struct Description {
   std::vector<Slot> slots;  // parallel to the node's GPUs
   std::vector<HostProcess> processes;
   bool in_container = false;
+  Surroundings surroundings;
 
   std::span<Gpu> gpus() const { return std::span(node->gpus).first(node->gpu_count); }
   // Starts a process on a GPU. False if the GPU has no room for another.

@@ -62,6 +62,7 @@ constexpr auto driver_faults = std::to_array<Fault>({
 std::vector<Fault> all_faults() {
   std::vector<Fault> faults(driver_faults.begin(), driver_faults.end());
   std::ranges::copy(gpu_faults(), std::back_inserter(faults));
+  std::ranges::copy(platform_faults(), std::back_inserter(faults));
   return faults;
 }
 
@@ -89,7 +90,7 @@ Result<> inject(std::string_view fault, Description& description) {
 
 std::string fault_list() {
   std::string text;
-  for (const Fault& fault : all_faults()) text += fmt::format("{:<22}{}\n", fault.name, fault.symptom);
+  for (const Fault& fault : all_faults()) text += fmt::format("{:<24}{}\n", fault.name, fault.symptom);
   return text;
 }
 

@@ -8,80 +8,10 @@
 #include "base/text.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
+#include "tool/tree.hpp"
 
 namespace gpuscope::sim {
 namespace {
-
-namespace fs = std::filesystem;
-
-// Throws fs::filesystem_error.
-class Tree {
- public:
-  explicit Tree(fs::path root) : root_(std::move(root)) {}
-
-  void write(const std::string& path, std::string_view content) const {
-    fs::create_directories((root_ / path).parent_path());
-    if (const auto written = os::write_file((root_ / path).string(), content); !written) {
-      throw fs::filesystem_error(written.error().message, std::make_error_code(std::errc::io_error));
-    }
-  }
-
-  void link(const std::string& path, const std::string& target) const {
-    fs::create_directories((root_ / path).parent_path());
-    if (!fs::is_symlink(root_ / path)) fs::create_symlink(target, root_ / path);
-  }
-
-  void remove(const std::string& path) const { fs::remove_all(root_ / path); }
-
- private:
-  fs::path root_;
-};
-
-struct PciFunction {
-  std::string address;
-  unsigned id;  // packed as NVML does
-  unsigned subsystem_id;
-  unsigned class_code;
-  std::string_view driver;
-};
-
-// Returns the device's folder.
-std::string add_function(const Tree& tree, const std::string& parent, const PciFunction& function) {
-  const std::string folder = parent + "/" + function.address;
-  tree.write(
-      folder + "/uevent",
-      fmt::format(
-          "DRIVER={}\nPCI_CLASS={:X}\nPCI_ID={:04X}:{:04X}\nPCI_SUBSYS_ID={:04X}:{:04X}\nPCI_SLOT_NAME={}\n",
-          function.driver, function.class_code, function.id & 0xFFFFU, function.id >> 16U,
-          function.subsystem_id & 0xFFFFU, function.subsystem_id >> 16U, function.address));
-  tree.link("sys/bus/pci/devices/" + function.address,
-            "../../../" + folder.substr(std::string_view("sys/").size()));
-  return folder;
-}
-
-// A GPU on the root bus has no bridge; one on a low bus sits in a slot of the CPU; a server's sits behind a
-// switch, on the buses just below its own.
-std::string add_bridges(const Tree& tree, std::string_view address) {
-  constexpr unsigned bridge_class = 0x60400;
-  constexpr unsigned intel_root_port = 0x352A8086;
-  constexpr unsigned broadcom_switch = 0xC0301000;
-  const auto parts = split(address, ':');
-  const auto bus = static_cast<unsigned>(parse_hex(parts[1]).value_or(0));
-  const bool has_switch = bus >= 4;
-  const unsigned root_bus = has_switch ? bus - 3 : 0;
-  const auto at = [&](unsigned on_bus, unsigned device) {
-    return fmt::format("{}:{:02x}:{:02x}.0", parts[0], on_bus, device);
-  };
-
-  std::string folder = fmt::format("sys/devices/pci{}:{:02x}", parts[0], root_bus);
-  if (bus > 0)
-    folder = add_function(tree, folder,
-                          {at(root_bus, has_switch ? 1 : bus), intel_root_port, 0, bridge_class, "pcieport"});
-  for (unsigned port = bus - 2; has_switch && port < bus; ++port) {
-    folder = add_function(tree, folder, {at(port, 0), broadcom_switch, 0, bridge_class, "pcieport"});
-  }
-  return folder;
-}
 
 void add_gpus(const Tree& tree, const Description& description) {
   const auto gpus = description.gpus();
@@ -136,8 +66,7 @@ void add_processes(const Tree& tree, const Description& description) {
 }
 
 void write_root(const Tree& tree, const Description& description) {
-  for (const std::string shared :
-       {"sys/block", "sys/class/net", "sys/class/dmi", "sys/devices/system", "sys/fs"}) {
+  for (const std::string shared : {"sys/block", "sys/class/net", "sys/devices/system", "sys/fs"}) {
     tree.link(shared, "/" + shared);
   }
   // The host's own toolkit may be too new for the node's driver.
@@ -157,6 +86,7 @@ void write_root(const Tree& tree, const Description& description) {
     tree.link("proc/self/ns/pid", "pid:[4026532500]");
   }
   add_processes(tree, description);
+  add_surroundings(tree, description);
 }
 
 // Never truncated: a library may have it mapped.

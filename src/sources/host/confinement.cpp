@@ -52,9 +52,15 @@ std::string first_sign_in(std::span<const Sign> signs, const std::string& text) 
   return first_sign(signs, [&](std::string_view mark) { return contains(text, mark); });
 }
 
+// A simulated node says for itself where it runs, whatever the machine under it is.
+os::Sysroot without_host(const os::Sysroot& root) {
+  return {.folder = root.folder};
+}
+
 }  // namespace
 
-std::string container_kind(const os::Sysroot& root) {
+std::string container_kind(const os::Sysroot& machine_root) {
+  const os::Sysroot root = without_host(machine_root);
   std::string kind = first_sign(container_variables, [&](std::string_view name) {
     return root.is_this_host() && !os::environment(std::string(name).c_str()).empty();
   });
@@ -68,7 +74,8 @@ std::string container_kind(const os::Sysroot& root) {
   return kind;
 }
 
-std::string virtual_machine_kind(const os::Sysroot& root) {
+std::string virtual_machine_kind(const os::Sysroot& machine_root) {
+  const os::Sysroot root = without_host(machine_root);
   if (contains(lowercase(root.text("proc/sys/kernel/osrelease")), "microsoft")) return "wsl";
   const std::string signature = root.is_this_host() ? os::hypervisor_signature() : "";
   if (std::string kind = first_sign_in(hypervisor_signatures, signature); !kind.empty()) return kind;

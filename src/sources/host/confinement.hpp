@@ -8,9 +8,9 @@
 namespace gpuscope {
 
 // "docker", "kubernetes", ...; empty outside a container.
-std::string container_kind(const os::Sysroot& root);
+std::string container_kind(const os::Sysroot& machine_root);
 // "kvm", "wsl", ...; empty on bare metal.
-std::string virtual_machine_kind(const os::Sysroot& root);
+std::string virtual_machine_kind(const os::Sysroot& machine_root);
 // The maker and model that the firmware states.
 std::string product_name(const os::Sysroot& root);
 

@@ -1,0 +1,52 @@
+// Writes the files of a simulated root, and the PCI devices among them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "os/files.hpp"
+
+namespace gpuscope::sim {
+
+namespace fs = std::filesystem;
+
+// Throws fs::filesystem_error.
+class Tree {
+ public:
+  explicit Tree(fs::path root) : root_(std::move(root)) {}
+
+  void write(const std::string& path, std::string_view content) const {
+    fs::create_directories((root_ / path).parent_path());
+    if (const auto written = os::write_file((root_ / path).string(), content); !written) {
+      throw fs::filesystem_error(written.error().message, std::make_error_code(std::errc::io_error));
+    }
+  }
+
+  void link(const std::string& path, const std::string& target) const {
+    fs::create_directories((root_ / path).parent_path());
+    if (!fs::is_symlink(root_ / path)) fs::create_symlink(target, root_ / path);
+  }
+
+  void remove(const std::string& path) const { fs::remove_all(root_ / path); }
+
+ private:
+  fs::path root_;
+};
+
+struct PciFunction {
+  std::string address;
+  unsigned id;  // packed as NVML does
+  unsigned subsystem_id;
+  unsigned class_code;
+  std::string_view driver;
+};
+
+// Returns the device's folder.
+std::string add_function(const Tree& tree, const std::string& parent, const PciFunction& function);
+
+// Returns the folder that the GPU belongs in. A GPU on the root bus has no bridge; one on a low bus sits in a
+// slot of the CPU; a server's sits behind a switch, on the buses just below its own.
+std::string add_bridges(const Tree& tree, std::string_view address);
+
+}  // namespace gpuscope::sim
