@@ -6,6 +6,8 @@ target_link_libraries(gpuscope_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 # Static, so that the C library stays the binary's only dependency.
 find_library(ZLIB_ARCHIVE NAMES libz.a REQUIRED)
 target_link_libraries(gpuscope_core PUBLIC "${ZLIB_ARCHIVE}")
+find_library(PUGIXML_ARCHIVE libpugixml.a REQUIRED)
+target_link_libraries(gpuscope_core PRIVATE "${PUGIXML_ARCHIVE}")
 target_precompile_headers(gpuscope_core PRIVATE precompiled.hpp)
 set_source_files_properties(base/fmt_library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 

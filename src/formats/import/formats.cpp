@@ -6,6 +6,14 @@
 namespace gpuscope {
 
 // nvidia/ and amd/
+extern const ImportFormat nvidia_smi_query_format;
+extern const ImportFormat nvidia_smi_xml_format;
+extern const ImportFormat nvidia_smi_csv_format;
+extern const ImportFormat nvidia_smi_table_format;
+extern const ImportFormat nvidia_smi_dmon_format;
+extern const ImportFormat nvidia_smi_nvlink_format;
+extern const ImportFormat nvidia_smi_topology_format;
+extern const ImportFormat nvidia_smi_message_format;
 
 // benchmarks/
 namespace benchmark_log {
@@ -30,6 +38,14 @@ std::span<const ImportFormat> import_formats() {
   // clang-format off
   static const std::vector<ImportFormat> formats{
       // The vendors' tools
+      nvidia_smi_query_format,
+      nvidia_smi_xml_format,
+      nvidia_smi_csv_format,
+      nvidia_smi_table_format,
+      nvidia_smi_dmon_format,
+      nvidia_smi_nvlink_format,
+      nvidia_smi_topology_format,
+      nvidia_smi_message_format,
 
       // Benchmarks and diagnostics
       benchmark_log::nccl_tests,
