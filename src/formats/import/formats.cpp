@@ -14,6 +14,13 @@ extern const ImportFormat nvidia_smi_dmon_format;
 extern const ImportFormat nvidia_smi_nvlink_format;
 extern const ImportFormat nvidia_smi_topology_format;
 extern const ImportFormat nvidia_smi_message_format;
+extern const ImportFormat rocm_smi_text_format;
+extern const ImportFormat rocm_smi_json_format;
+extern const ImportFormat amd_smi_table_format;
+extern const ImportFormat amd_smi_text_format;
+extern const ImportFormat amd_smi_monitor_format;
+extern const ImportFormat amd_smi_json_format;
+extern const ImportFormat amd_csv_format;
 
 // benchmarks/
 namespace benchmark_log {
@@ -46,6 +53,13 @@ std::span<const ImportFormat> import_formats() {
       nvidia_smi_nvlink_format,
       nvidia_smi_topology_format,
       nvidia_smi_message_format,
+      rocm_smi_text_format,
+      rocm_smi_json_format,
+      amd_smi_table_format,
+      amd_smi_text_format,
+      amd_smi_monitor_format,
+      amd_smi_json_format,
+      amd_csv_format,
 
       // Benchmarks and diagnostics
       benchmark_log::nccl_tests,

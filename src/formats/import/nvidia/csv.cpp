@@ -128,6 +128,17 @@ bool is_cut_row(const Cells& cells, const Cells& above) {
          (above.back().ends_with(']') && std::ranges::any_of(cells, has_unit));
 }
 
+// nvidia-smi writes watts with two decimals. A spreadsheet does not, but neither does it write ", ".
+bool lacks_decimals(std::string_view line, const CsvBlock& block) {
+  line = trim(line);
+  return block.columns.back().starts_with("power.") && contains(line, ", ") &&
+         parse_number(line.substr(line.rfind(' ') + 1)) && line.rfind('.') != line.size() - 3;
+}
+
+bool starts_with_digit(const Cells& cells) {
+  return !cells[0].empty() && is_digit(cells[0].front());
+}
+
 Result<> read_block(Lines lines, MachineLog& log) {
   const bool has_header = is_csv_header(lines.front());
   const auto block = describe_block(lines, has_header, log.inventory());
@@ -136,8 +147,11 @@ Result<> read_block(Lines lines, MachineLog& log) {
   std::size_t row = 0;
   for (const std::string_view& line : lines.subspan(has_header ? 1 : 0)) {
     Cells cells = split_cells(line, block->separator);
-    const bool could_be_row = cells.size() > 1 || (!cells[0].empty() && is_digit(cells[0].front()));
-    if (&line == &lines.back() && could_be_row && is_cut_row(cells, above)) {
+    if (row > 0 && starts_with_digit(above) && !starts_with_digit(cells) && !cells[0].starts_with('['))
+      continue;
+    const bool could_be_row = (cells.size() > 1 && !cells[0].empty()) || starts_with_digit(cells);
+    const bool is_last = &line == &lines.back();
+    if (is_last && could_be_row && (is_cut_row(cells, above) || lacks_decimals(line, *block))) {
       log.mark_cut();
       cells.pop_back();
       if (row < std::max<std::size_t>(block->gpus_in_turn, 1) || block->gpus_in_turn == 0) {

@@ -87,7 +87,7 @@ void guess_memory(std::vector<std::size_t> places, std::span<const ColumnTraits>
     places.erase(largest);
   }
   if (places.size() == 1 ||
-      (!has_total && places.size() == 2 && traits[places[0]].most < traits[places[1]].least)) {
+      (!has_total && places.size() == 2 && traits[places[0]].least < traits[places[1]].least)) {
     columns[places[0]] = "memory.used";
   }
 }

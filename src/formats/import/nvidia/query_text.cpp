@@ -13,7 +13,7 @@ namespace {
 
 constexpr auto query_headings = std::to_array<std::string_view>(
     {"==============NVSMI LOG==============", "Clocks Event Reasons", "Clocks Throttle Reasons", "ECC Errors",
-     "FB Memory Usage", "GPU Link Info", "GPU Power Readings", "Remapped Rows", "Retired Pages"});
+     "FB Memory Usage", "Fabric", "GPU Link Info", "GPU Power Readings", "Remapped Rows", "Retired Pages"});
 constexpr auto query_labels = std::to_array<std::string_view>(
     {"Attached GPUs ", "GPU Current Temp ", "Product Architecture ", "Remapping Failure Occurred "});
 

@@ -23,6 +23,8 @@ void QueryTree::end_gpu() {
 
 void QueryTree::add_value(std::span<const std::string> path, std::string_view text) {
   const auto within = [&](std::string_view step) { return std::ranges::count(path, step) > 0; };
+  // A vGPU's licence has a product name of its own.
+  if (within("vgpusoftwarelicensedproduct")) return;
   if (path.back() == "timestamp") {
     end_gpu();
     time_ = parse_time(text);

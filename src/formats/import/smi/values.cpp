@@ -51,6 +51,9 @@ constexpr auto flag_words = std::to_array<std::pair<std::string_view, double>>({
     {"false", 0},
 });
 
+constexpr auto whole_words =
+    std::to_array<std::string_view>({"None", "Success", "Completed", "In Progress", "Not Started"});
+
 std::optional<double> local_number(std::string_view text) {
   const std::size_t comma = text.find(',');
   if (comma == std::string_view::npos) return parse_number(text);
@@ -152,7 +155,7 @@ std::optional<Timestamp> parse_time(std::string_view text) {
 bool ends_whole(std::string_view text) {
   text = trim(text);
   if (text.empty() || is_digit(text.back()) || text.ends_with('.') || text.ends_with(',')) return false;
-  return plain(text) || flag(text) || text == "None" ||
+  return plain(text) || flag(text) || std::ranges::count(whole_words, text) > 0 ||
          (text != "-" && !text.starts_with('[') && stated_reason(text)) || text.ends_with(']');
 }
 
