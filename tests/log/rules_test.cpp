@@ -32,7 +32,8 @@ struct LoggedCase {
 // clang-format off
 constexpr auto logged_cases = std::to_array<LoggedCase>({
     {"NVRM: Xid (PCI:0000:3b:00): 79, gone\nNVRM: GPU 0000:3b:00.0: GPU has fallen off the bus.", "xid fail@1"},
-    {"NVRM: Xid (PCI:0000:cb:00): 79, gone", "xid fail"},
+    {"NVRM: Xid (PCI:0000:cb:00): 79", "xid fail"},
+    {"NVRM: Xid (PCI:0000:cb:00): 11", "kernel-log pass"},
     {"NVRM: The NVIDIA GPU 0000:3b:00.0\nNVRM: (PCI ID: 10de:2330) installed in this system has\n"
      "NVRM: fallen off the bus and is not responding to commands.\nNVRM: loading NVIDIA UNIX x86_64", "xid fail@1"},
     {"NVRM: Xid (PCI:0000:3b:00): 13, a\nNVRM: Xid (PCI:0000:3b:00): 45, b", "kernel-log pass, xid pass@1", 500},

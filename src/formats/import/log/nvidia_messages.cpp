@@ -24,8 +24,9 @@ void read_xid(const Message& message, std::string_view text) {
   text = after(text, "):");
   skip_blanks(text);
   xid.code = leading_number(take_digits(text));
-  // Where the line is cut right after the digits, more of them may have followed.
-  if (xid.code == 0 || text.empty()) return;
+  // Codes end below 200, so only a smaller number than this can be what a cut has left of another.
+  constexpr int least_whole_code = 20;
+  if (xid.code == 0 || (text.empty() && xid.code < least_whole_code)) return;
   message.tally.device(xid.device, true);
   if (is_nvlink5_xid(xid.code)) {
     if (contains(text, " Fatal")) xid.severity = LogSeverity::fatal;
