@@ -24,9 +24,16 @@ struct Slot {
   std::string_view driver = "nvidia";
 };
 
+struct LogRecord {
+  int uptime_seconds = 0;
+  std::string text;
+};
+
 struct Description {
   std::unique_ptr<Node> node = std::make_unique<Node>();
   std::vector<Slot> slots;  // parallel to the node's GPUs
+  std::vector<LogRecord> logged;  // beyond what a healthy node logs
+  bool has_kernel_log = true;
   std::vector<HostProcess> processes;
   bool in_container = false;
 

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "drivers/nvml_api.hpp"
+#include "tool/log_faults.hpp"
 
 namespace gpuscope::sim {
 namespace {
@@ -61,6 +62,7 @@ constexpr auto driver_faults = std::to_array<Fault>({
 
 std::vector<Fault> all_faults() {
   std::vector<Fault> faults(driver_faults.begin(), driver_faults.end());
+  std::ranges::copy(log_faults(), std::back_inserter(faults));
   std::ranges::copy(gpu_faults(), std::back_inserter(faults));
   return faults;
 }

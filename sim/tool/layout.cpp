@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
+#include "tool/log_faults.hpp"
 
 namespace gpuscope::sim {
 namespace {
@@ -143,6 +144,7 @@ void write_root(const Tree& tree, const Description& description) {
   } else {
     add_gpus(tree, description);
   }
+  description.has_kernel_log ? tree.write("dev/kmsg", kmsg_of(description)) : tree.remove("dev/kmsg");
   if (description.in_container) {
     tree.write(".dockerenv", "");
     // The link must lead somewhere, or the host's own would stand in for it.
