@@ -20,7 +20,7 @@ prepare_node() {
 # shellcheck disable=SC2034
 time_commands() {
   need hyperfine=hyperfine
-  hyperfine --shell=none --ignore-failure --warmup 2 --runs "$1" --style none --export-csv "$scratch/times.csv" "${@:2}" 2>/dev/null
+  hyperfine --shell=none --ignore-failure --warmup 2 --runs "$1" --style none --output pipe --export-csv "$scratch/times.csv" "${@:2}" 2>/dev/null
   mapfile -t medians_ms < <(awk -F, 'NR > 1 { printf "%.1f\n", $(NF - 4) * 1000 }' "$scratch/times.csv")
 }
 
