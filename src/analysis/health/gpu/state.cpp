@@ -85,6 +85,16 @@ Judgement judge_inforom(const Subject& subject, Subjects /*all*/) {
                    true});
 }
 
+// nvidia-smi's "ERR!". A card whose fan was replaced by a water block shows it too, so it cannot fail.
+Judgement judge_fan(const Subject& subject, Subjects /*all*/) {
+  if (subject.gpu->vendor != Vendor::nvidia || !subject.last("fan_percent").is(Reason::failed))
+    return std::nullopt;
+  return conclude(
+      Status::warn, "The driver reports an error in place of its fan's speed.",
+      evidence_of(subject, {"temperature_celsius", "power_watts"}),
+      {Step::inspect, "See whether the fan turns under load. If it does, reboot to clear the error.", true});
+}
+
 Judgement judge_persistence(const Subject& subject, Subjects /*all*/) {
   if (subject.last("persistence_enabled") != Reading(0) || !subject.is_data_center() ||
       !subject.last("temperature_celsius"))
@@ -105,6 +115,7 @@ void check_gpu_state(const HealthQuestion& question, Findings& findings) {
              {{"fabric-state", judge_fabric},
               {"recovery-action", judge_recovery},
               {"inforom", judge_inforom},
+              {"fan", judge_fan},
               {"persistence", judge_persistence}},
              findings);
 }
