@@ -95,14 +95,14 @@ void add_limits_of_view(const Capture& capture, Findings& findings) {
   }
   for (const Input& input : capture.inputs) {
     if (!input.is_cut) continue;
-    findings.insert(findings.begin(),
-                    Finding{.id = "input-cut",
-                            .summary = fmt::format(
-                                "The {} output in {} is cut short. A fault in the rest would not show.",
-                                input.format, input.origin),
-                            .evidence = {{"origin", input.origin}, {"format", input.format}},
-                            .step = Step::inspect,
-                            .action = "Get the whole output, and check again."});
+    findings.insert(
+        findings.begin(),
+        Finding{.id = "input-cut",
+                .summary = fmt::format("{} ({}) is cut short. A fault in the rest would not show.",
+                                       input.origin, input.format),
+                .evidence = {{"origin", input.origin}, {"format", input.format}},
+                .step = Step::inspect,
+                .action = "Get the whole output, and check again."});
   }
 }
 

@@ -18,6 +18,15 @@ constexpr auto floor_ids = std::to_array<std::string_view>(
 constexpr auto floor_variants =
     std::to_array<std::string_view>({"-slowest-pair", "-latency", "-sm", "-bidirectional", "-tensor", "-v"});
 
+// A name that was copied from a web page may hold no-break spaces.
+std::string with_plain_spaces(std::string name) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  for (std::size_t at = name.find(no_break_space); at != std::string::npos;
+       at = name.find(no_break_space, at))
+    name.replace(at, no_break_space.size(), " ");
+  return std::string(trim(name));
+}
+
 bool is_floor_id(std::string_view id) {
   return std::ranges::count(floor_ids, id) > 0 ||
          std::ranges::any_of(floor_variants, [&](std::string_view end) {
@@ -56,6 +65,7 @@ Spec read_added_spec(TomlSection section) {
   }
   if (spec.model.empty()) section.reject("model", "is needed");
   // An empty name would match every GPU whose name is unknown.
+  for (std::string& name : spec.driver_names) name = with_plain_spaces(name);
   std::erase(spec.driver_names, "");
   if (spec.pci_ids.empty() && spec.driver_names.empty()) spec.driver_names = {spec.model};
   return spec;
@@ -65,6 +75,7 @@ Spec read_added_spec(TomlSection section) {
 
 Result<Expectations> parse_expectations(std::string bytes, const std::string& origin,
                                         std::span<const std::string> measured_ids) {
+  if (trim(bytes).empty()) return bad_input(origin + " is empty, and so expects nothing");
   Expectations expected;
   const auto outcome = read_toml(std::move(bytes), origin, expectations_version, [&](TomlSection top) {
     const auto read_whole = [&](std::string_view key, std::optional<double>& value, int lowest, int highest) {
@@ -74,7 +85,7 @@ Result<Expectations> parse_expectations(std::string bytes, const std::string& or
     };
     top.read("gpu_count", expected.gpu_count, 1, 1024);
     top.read("model", expected.model);
-    expected.model = std::string(trim(expected.model));
+    expected.model = with_plain_spaces(expected.model);
     read_whole("pcie_generation", expected.pcie_generation, 1, 8);
     read_whole("pcie_width", expected.pcie_width, 1, 32);
     read_whole("nvlink_links", expected.nvlink_links, 0, 128);

@@ -104,18 +104,17 @@ void add_passes(const Checkup& checkup, Report& report) {
     return f.status == Status::pass && f.action.empty() && has_figure(f);
   };
   const bool has_few_figures = group_findings(checkup, is_figure).size() <= 3 * most_spelt_out;
-  std::vector<std::string> names;
+  // By the GPUs that passed, where they are not all.
+  std::map<std::string, std::vector<std::string>> names;
   for (const FindingGroup& group : group_findings(checkup, is_plain, true)) {
     if (has_few_figures && has_figure(*group.first)) continue;
     const bool is_for_all = group.gpus.empty() || group.gpus.size() == checkup.capture.inventory.gpus.size();
-    names.push_back(is_for_all ? group.first->id
-                               : fmt::format("{} ({})", group.first->id, gpu_names(group.gpus)));
+    names[is_for_all ? "" : gpu_names(group.gpus) + ": "].push_back(group.first->id);
   }
   if (has_few_figures)
     add_section(report.blocks, "Figures that are normal", group_findings(checkup, is_figure));
-  if (names.empty()) return;
-  report.blocks.emplace_back(Heading{"Passed"});
-  report.blocks.emplace_back(Paragraph(join(names, ", ")));
+  if (!names.empty()) report.blocks.emplace_back(Heading{"Passed"});
+  for (const auto& [gpus, ids] : names) report.blocks.emplace_back(Paragraph(gpus + join(ids, ", ")));
 }
 
 Cell verdict_line(const Checkup& checkup) {
