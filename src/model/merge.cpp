@@ -109,7 +109,9 @@ void renumber_results(Capture& part, const std::vector<std::size_t>& positions,
   };
   for (Measurement& measurement : part.measurements) {
     if (measurement.gpu) renumber(*measurement.gpu);
-    if (measurement.conditions.contains("peer_gpu")) renumber(measurement.conditions["peer_gpu"]);
+    for (const char* key : {"gpu", "peer_gpu"}) {
+      if (measurement.conditions.contains(key)) renumber(measurement.conditions[key]);
+    }
   }
   for (ToolResult& result : part.tool_results) {
     if (result.gpu) renumber(*result.gpu);

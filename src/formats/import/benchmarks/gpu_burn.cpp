@@ -199,8 +199,7 @@ void finish_burn(const Burn& burn, Imported& imported) {
 bool recognises_gpu_burn(std::string_view line) {
   line = trim(line);
   return contains(line, progress_marker) || is_burn_start(line) || is_burn_device(line) ||
-         is_burn_error(line) || is_burn_summary(line) || line.starts_with("Killing processes") ||
-         is_burn_listing(line);
+         is_burn_error(line) || is_burn_summary(line) || line.starts_with("Killing processes");
 }
 
 Result<Imported> read_gpu_burn(Lines lines) {
