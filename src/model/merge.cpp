@@ -169,6 +169,22 @@ std::string label_of(const Capture& part) {
                              : fmt::format("{} ({})", part.inputs.back().origin, part.inputs.back().format);
 }
 
+// The merged list would otherwise hide a GPU that went missing between two outputs.
+void note_unlisted(const Capture& part, const std::vector<std::size_t>& positions, Inventory& inventory) {
+  if (!is_whole_list(part.inventory) || part.inventory.gpus.empty()) return;
+  std::vector<std::string> unlisted;
+  const std::set<std::size_t> listed(positions.begin(), positions.end());
+  for (std::size_t i = 0; i < inventory.gpus.size(); ++i) {
+    const Gpu& gpu = inventory.gpus[i];
+    if (gpu.vendor == part.inventory.gpus.front().vendor && !listed.contains(i)) {
+      unlisted.push_back(std::to_string(gpu.index));
+    }
+  }
+  if (unlisted.empty()) return;
+  inventory.notes.push_back(fmt::format("{} does not list GPU {}, which another output does.", label_of(part),
+                                        join(unlisted, ", ")));
+}
+
 }  // namespace
 
 Result<> check_sample_count(std::size_t snapshots, std::size_t gpus) {
@@ -208,6 +224,7 @@ Result<Capture> merge_captures(std::vector<Capture> parts) {
   series.reserve(parts.size());
   for (const std::size_t i : order) {
     for (std::size_t& position : positions[i]) position = sorted[position];
+    note_unlisted(parts[i], positions[i], merged.inventory);
     spread_samples(parts[i].snapshots, positions[i], sorted.size());
     series.push_back(std::move(parts[i].snapshots));
   }

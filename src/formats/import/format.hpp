@@ -18,6 +18,8 @@ struct Imported {
   Capture capture{.inventory = {.lists_all_gpus = false}, .snapshots = {Snapshot{}}};
   // The output ends before the tool would have ended it.
   bool is_cut = false;
+  // A whole capture, which already says where it came from: live, or from its own inputs.
+  bool is_saved_capture = false;
 };
 
 struct ImportFormat {

@@ -130,6 +130,7 @@ Result<std::vector<Capture>> Importer::read_outputs(bool is_cut) {
   if (!sections) return sections.error();
   std::vector<Capture> outputs;
   std::vector<std::string> problems;
+  const bool has_log = !log_.missing || bug_report_.has_started();
   std::string_view host;
   std::size_t snapshots = 0;
   for (const PasteSection& section : *sections) {
@@ -143,18 +144,18 @@ Result<std::vector<Capture>> Importer::read_outputs(bool is_cut) {
     snapshots += capture.snapshots.size();
     if (auto fits = check_sample_count(snapshots, capture.inventory.gpus.size()); !fits) return fits.error();
     if (auto same = check_one_host(host, section, capture); !same) return same.error();
-    add_input(capture, {origin_, std::string(section.format->name), imported->is_cut || section.is_cut});
+    const bool ends_file = &section == &sections->back() && !has_log;
+    const bool is_short = imported->is_cut || section.is_cut || (is_cut && ends_file);
+    if (section.is_cut) capture.inventory.lists_all_gpus = false;
+    if (imported->is_saved_capture && !is_short) continue;
+    add_input(capture, {origin_, std::string(section.format->name), is_short});
   }
-  if (!log_.missing || bug_report_.has_started()) {
+  if (has_log) {
     Capture& capture = outputs.emplace_back(Imported().capture);
     capture.kernel_log = std::move(log_);
     capture.inventory.system = bug_report_.system();
     add_input(capture, {origin_, std::string(bug_report_.has_started() ? bug_report_name : log_format_name),
                         is_cut || bug_report_.is_cut()});
-  } else if (is_cut && !outputs.empty() && !outputs.back().inputs.back().is_cut) {
-    Input input = outputs.back().inputs.back();
-    outputs.back().inputs.pop_back();
-    add_input(outputs.back(), {input.origin, input.format, true});
   }
   if (outputs.empty() && !problems.empty()) return bad_input(problems.front());
   if (outputs.empty()) {

@@ -67,7 +67,7 @@ Result<Imported> read_own_json(Lines lines) try {
   auto capture = has_capture ? read_capture_json(document["capture"]) : read_machine_document(document);
   if (!capture) return capture.error();
   capture->simulated = capture->simulated || document.value("simulated", false);
-  return Imported{.capture = std::move(*capture)};
+  return Imported{.capture = std::move(*capture), .is_saved_capture = has_capture};
 } catch (const Json::exception& error) {
   return bad_input(fmt::format("the document is damaged: {}", error.what()));
 }
