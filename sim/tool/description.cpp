@@ -92,7 +92,7 @@ void read_mig(TomlSection section, Gpu& gpu) {
     instance.read("id", mig.id, 0.0, 255.0);
     instance.read("sms", mig.sms, 1.0, 1000.0);
     instance.read("memory_mib", mig.memory_mib, 1.0, gpu.memory_mib);
-    if (gpu.mig_count >= std::min<double>(gpu.mig_slots, gpu.migs.size()))
+    if (gpu.mig_count >= gpu.mig_slots || gpu.mig_count == gpu.migs.size())
       return section.reject("mig", "has too many instances");
     gpu.migs.at(gpu.mig_count++) = mig;
   }

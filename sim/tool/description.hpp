@@ -33,7 +33,7 @@ struct LogRecord {
 
 struct Description {
   std::unique_ptr<Node> node = std::make_unique<Node>();
-  std::vector<Slot> slots;  // parallel to the node's GPUs
+  std::vector<Slot> slots;        // parallel to the node's GPUs
   std::vector<LogRecord> logged;  // beyond what a healthy node logs
   bool has_kernel_log = true;
   std::vector<HostProcess> processes;

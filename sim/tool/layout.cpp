@@ -8,8 +8,8 @@
 #include "base/text.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
-#include "tool/tree.hpp"
 #include "tool/log_faults.hpp"
+#include "tool/tree.hpp"
 
 namespace gpuscope::sim {
 namespace {
@@ -56,7 +56,7 @@ void add_processes(const Tree& tree, const Description& description) {
     std::ranges::replace(arguments, ' ', '\0');
     const std::string folder = fmt::format("proc/{}/", process.pid);
     tree.write(folder + "cmdline", arguments);
-    tree.write(folder + "comm", fmt::format("{:.15}\n", os::base_name(arguments.c_str())));
+    tree.write(folder + "comm", fmt::format("{:.15}\n", os::base_name(split(arguments, '\0').front())));
     tree.write(folder + "status", fmt::format("Uid:\t{0}\t{0}\t{0}\t{0}\n", first_user_id + user));
     tree.remove(folder + "fd");
     tree.link(folder + "fd/3", !process.has_device_open ? "/dev/null"

@@ -41,6 +41,9 @@ constexpr auto logged_faults = std::to_array<LogFault>({
      "NVRM: Xid (PCI:{slot}): 94, pid='<unknown>', name=<unknown>, Contained: SM (0x1). RST: No, D-RST: No\n"
      "NVRM: Xid (PCI:{slot}): 94, pid=4121, name=python3, Ch 00000008\n"
      "NVRM: Xid (PCI:{slot}): 94, pid=4121, name=python3, Ch 00000009"},
+    {"xid-48-reset", "An uncorrectable error was logged, and the GPU was reset since; nothing is wrong",
+     "NVRM: Xid (PCI:{slot}): 48, pid='<unknown>', name=<unknown>, An uncorrectable double bit error (DBE) has been detected on GPU "
+     "in the framebuffer at physAddr 0x3a41c7e0 partition 1, subpartition 0."},
     {"xid-63", "A memory row is marked for remapping",
      "NVRM: Xid (PCI:{slot}): 63, pid='<unknown>', name=<unknown>, Row Remapper: New row (0x000000003a41c7e0) marked for remapping, "
      "reset gpu to activate."},
@@ -105,7 +108,10 @@ std::string root_port_of(std::string_view address) {
   return fmt::format("{}:{:02x}:{:02x}.0", parts[0], bus >= 4 ? bus - 3 : 0, bus >= 4 ? 1 : bus);
 }
 
-void add_to_log(const LogFault& fault, const Gpu& gpu, Description& description) {
+void add_to_log(const LogFault& fault, Gpu& gpu, Description& description) {
+  // What these lines tell of shows in the GPU's counters too, until it is reset.
+  if (fault.name == "xid-48" || fault.name == "xid-172") gpu.symptoms.uncorrected_errors = 1;
+  if (fault.name == "xid-48" || fault.name == "xid-63") gpu.symptoms.repair_pending = true;
   if (fault.records.empty()) description.has_kernel_log = false;
   const std::string_view address = gpu.address.view();
   const std::string records = fmt::format(fmt::runtime(fault.records), fmt::arg("gpu", address),

@@ -38,6 +38,7 @@ constexpr auto secret_openings = std::to_array<SecretKey>({{"/home/", "user"},
                                                            {"/Users/", "user"},
                                                            {"\\Users\\", "user"},
                                                            {"Serial Number: ", "serial"},
+                                                           {", name=", "process"},
                                                            {"NCCL_COMM_ID=", "host"},
                                                            {"NCCL_HOSTID=", "host"}});
 

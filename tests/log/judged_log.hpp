@@ -1,6 +1,7 @@
 // A log's text, read and judged.
 #pragma once
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "analysis/health/checks.hpp"

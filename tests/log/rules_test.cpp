@@ -111,6 +111,29 @@ TEST(LogRules, AFileHasNoWindowUnlessOneIsGiven) {
             "xid fail");
 }
 
+TEST(LogRules, OnlyItsOwnHostsRebootEndsAnXid) {
+  const std::string xid = "Mar  1 10:00:00 n1 kernel: [5000.100000] NVRM: Xid (PCI:0000:3b:00): 79, a\n";
+  const std::string other = "Mar  1 11:00:00 n2 kernel: [    0.000000] Linux version 6.8\n";
+  EXPECT_EQ(outline(judge_log(xid + other)), "xid fail");
+  EXPECT_EQ(outline(judge_log(other + xid)), "xid fail");
+  for (const char* own : {"Mar  1 11:00:00 localhost kernel: Linux version 6.8\n",
+                          "Mar  1 11:00:00 n1 kernel: [    5.100000] usb 1-1: new device\n"})
+    EXPECT_EQ(outline(judge_log(xid + own)), "kernel-log pass, xid-history pass") << own;
+  // Newest first.
+  EXPECT_EQ(outline(judge_log(xid + "Mar  1 08:36:45 n1 kernel: [    5.100000] usb 1-1: new device\n")),
+            "xid fail");
+}
+
+TEST(LogRules, AGpuThatNeverCameUpFailsAndOneThatVfioHoldsDoesNot) {
+  for (const char* line :
+       {"NVRM: GPU 0000:19:00.0: GPU does not have the necessary power cables connected.",
+        "NVRM: The NVIDIA probe routine failed for 1 device(s).",
+        "nvidia 0000:19:00.0: Unable to change power state from D3cold to D0, device inaccessible"})
+    EXPECT_EQ(verdict_of(judge_log(std::string("[5.000000] ") + line)), Status::fail) << line;
+  EXPECT_EQ(outline(judge_log("[5.000000] NVRM: The NVIDIA probe routine was not called for 1 device(s).")),
+            "kernel-log pass");
+}
+
 TEST(LogRules, ARebootIsPlacedByItsTimeWhateverTheOrderOfLines) {
   const std::string xid = "Mar  1 10:00:00 n1 kernel: NVRM: Xid (PCI:0000:3b:00): 79, a\n";
   const std::string earlier = "Mar  1 09:00:00 n1 kernel: Linux version 6.8\n";

@@ -28,11 +28,11 @@ TEST(SimulatedLog, EachFaultLandsOnItsGpuAlone) {
   const std::map<std::string, std::string> expected{{"xid-79", "xid fail@5"},
                                                     {"log-off-bus", "xid fail@5"},
                                                     {"xid-119", "xid fail@5"},
-                                                    {"xid-48", "xid fail@5"},
-                                                    {"xid-63", "xid warn@5"},
+                                                    {"xid-48", "ecc fail@5, row-remap fail@5, xid fail@5"},
+                                                    {"xid-63", "row-remap fail@5, xid warn@5"},
                                                     {"xid-64", "xid fail@5"},
                                                     {"xid-92", "xid warn@5"},
-                                                    {"xid-172", "xid fail@5"},
+                                                    {"xid-172", "ecc fail@5, xid fail@5"},
                                                     {"xid-74", "xid fail@5"},
                                                     {"xid-149", "xid fail@5"},
                                                     {"log-sxid", "sxid fail"},
@@ -50,6 +50,7 @@ TEST(SimulatedLog, LookAlikesPass) {
   const std::map<std::string, std::string> expected{
       {"xid-145", "kernel-log pass, xid pass@5"},
       {"xid-application", "kernel-log pass, xid pass@5"},
+      {"xid-48-reset", "kernel-log pass, xid-history pass@5"},
       {"xid-old", "kernel-log pass, xid-history pass@5"},
       {"xid-before-reset", "kernel-log pass, xid-history pass@5"},
       {"log-aer-elsewhere", "kernel-log pass, log-other-pcie-errors pass"},
@@ -66,7 +67,8 @@ TEST(SimulatedLog, SinceMovesTheWindow) {
 }
 
 TEST(SimulatedLog, AGpuThatWasNotChosenIsNotJudged) {
-  EXPECT_EQ(simulated_outline({"--fault", "xid-48@5", "--gpu", "2"}), "kernel-log pass");
+  EXPECT_EQ(simulated_outline({"--fault", "xid-119@5", "--gpu", "2"}), "");
+  EXPECT_EQ(simulated_outline({"--fault", "xid-119@5", "--gpu", "5"}), "xid fail@5");
 }
 
 }  // namespace

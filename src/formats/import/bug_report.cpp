@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <utility>
+
 #include "base/text.hpp"
 
 namespace gpuscope {

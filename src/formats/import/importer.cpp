@@ -94,6 +94,8 @@ Result<> Importer::add_line(std::string_view line) {
   const bool is_json = content.starts_with('"') || ((content.starts_with('{') || content.starts_with("[{")) &&
                                                     !contains(content, "\"__REALTIME_TIMESTAMP\""));
   follows_log_line_ = !is_json && log_reader_.add(own);
+  // Each command's output is a log of its own: `dmesg | head` after `dmesg | grep Xid` tells of no reboot.
+  if (!follows_log_line_ && text_is_among_log_ && is_shell_prompt(content)) end_log();
   text_is_among_log_ = text_is_among_log_ || follows_log_line_;
   return follows_log_line_ ? Result<>() : keep(line);
 }

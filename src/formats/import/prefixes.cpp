@@ -82,6 +82,10 @@ std::size_t quote_length(std::string_view line) {
 
 // "[1,0]<stdout>:", "[prterun-n1-7@1,0]<stderr>:", "[pod/nccl-0/main] ".
 std::size_t tag_length(std::string_view line) {
+  if (const std::size_t margin = line.find_first_not_of(" \t"); margin > 0 && margin < line.size()) {
+    const std::size_t length = tag_length(line.substr(margin));
+    return length == 0 ? 0 : margin + length;
+  }
   if (!line.starts_with('[')) return 0;
   const std::size_t close = line.substr(0, 256).find(']');
   if (close == std::string_view::npos) return 0;
@@ -151,15 +155,18 @@ std::string_view host_label(std::string_view line) {
 
 using PrefixLength = std::size_t (*)(std::string_view line);
 
-// Calls `visit` for each stretch of lines that all have the prefix, with whether it is the whole text.
+// Calls `visit` for each stretch of lines that all have the prefix, with whether it is a whole output.
 template <class Visit>
 void for_each_run(std::span<PastedLine> lines, PrefixLength length, Visit visit) {
   const auto has_prefix = [length](const PastedLine& line) { return length(line.text) > 0; };
-  const auto is_empty = [](const PastedLine& line) { return line.text.empty(); };
+  const auto ends_output = [](auto from, auto to) {
+    const auto next = std::find_if(from, to, [](const PastedLine& line) { return !line.text.empty(); });
+    return next == to || is_fence(trim(next->text)) || is_shell_prompt(trim(next->text));
+  };
   for (auto first = std::ranges::find_if(lines, has_prefix); first != lines.end();) {
     const auto last = std::find_if_not(first, lines.end(), has_prefix);
     visit(std::span(first, last),
-          std::all_of(lines.begin(), first, is_empty) && std::all_of(last, lines.end(), is_empty));
+          ends_output(std::reverse_iterator(first), lines.rend()) && ends_output(last, lines.end()));
     first = std::find_if(last, lines.end(), has_prefix);
   }
 }
@@ -226,6 +233,23 @@ bool strip_margins(std::span<PastedLine> lines) {
 }
 
 }  // namespace
+
+bool is_fence(std::string_view line) {
+  return line.starts_with("```") || line.starts_with("~~~") || line == "<pre>" || line == "</pre>" ||
+         line.starts_with("{code") || line == "{noformat}";
+}
+
+bool is_shell_prompt(std::string_view line) {
+  constexpr auto starts = std::to_array<std::string_view>({"$ ", "❯ ", "➜ ", "PS C:\\", "C:\\"});
+  if (std::ranges::any_of(starts, [line](std::string_view start) { return line.starts_with(start); })) {
+    return !contains(line.substr(0, 6), "C:\\") || contains(line, ">");
+  }
+  if (line.starts_with('(')) line = trim(line.substr(line.find(')') + 1));
+  const std::size_t at = line.substr(0, 64).find_first_of("@ ,\"<");
+  if (at == std::string_view::npos || at == 0 || line[at] != '@') return false;
+  const std::size_t sign = line.find_first_of("$#%", at);
+  return sign != std::string_view::npos && (sign + 1 == line.size() || line[sign + 1] == ' ');
+}
 
 std::string_view without_tags(std::string_view line) {
   for (;;) {

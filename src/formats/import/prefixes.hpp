@@ -6,6 +6,11 @@
 
 namespace gpuscope {
 
+// These two stand between outputs, and take trimmed lines.
+bool is_fence(std::string_view line);
+// "$ ls", "(base) user@node1:~$ ls", "[root@node1 ~]# ls", "PS C:\> ls".
+bool is_shell_prompt(std::string_view line);
+
 // Without the prefixes that nothing else looks like: mail quoting, Open MPI's tags and kubectl's pod names.
 std::string_view without_tags(std::string_view line);
 

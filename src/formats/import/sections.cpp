@@ -1,6 +1,7 @@
 #include "formats/import/sections.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -11,24 +12,6 @@
 
 namespace gpuscope {
 namespace {
-
-bool is_fence(std::string_view line) {
-  return line.starts_with("```") || line.starts_with("~~~") || line == "<pre>" || line == "</pre>" ||
-         line.starts_with("{code") || line == "{noformat}";
-}
-
-// "$ ls", "(base) ann@node1:~$ ls", "[root@node1 ~]# ls", "PS C:\> ls".
-bool is_shell_prompt(std::string_view line) {
-  constexpr auto starts = std::to_array<std::string_view>({"$ ", "❯ ", "➜ ", "PS C:\\", "C:\\"});
-  if (std::ranges::any_of(starts, [line](std::string_view start) { return line.starts_with(start); })) {
-    return !contains(line.substr(0, 6), "C:\\") || contains(line, ">");
-  }
-  if (line.starts_with('(')) line = trim(line.substr(line.find(')') + 1));
-  const std::size_t at = line.substr(0, 64).find_first_of("@ ,\"<");
-  if (at == std::string_view::npos || at == 0 || line[at] != '@') return false;
-  const std::size_t sign = line.find_first_of("$#%", at);
-  return sign != std::string_view::npos && (sign + 1 == line.size() || line[sign + 1] == ' ');
-}
 
 std::size_t margin_of(std::string_view line) {
   return line.find_first_not_of(" \t");

@@ -76,6 +76,7 @@ class AmdReader : public DeviceReader {
     slow["memory_clock_max_mhz"] = clock_table("pp_dpm_mclk").highest_mhz;
     slow["pcie_replays"] = number("pcie_replay_count");
     read_ras(slow);
+    read_bad_pages(slow);
     // The first read may have met a reset.
     if (in_gpu_metrics_.empty()) in_gpu_metrics_ = read_gpu_metrics().offered;
     full_pwm_ = unless_zero(hwmon_.read(sensors_.pwm, "_max")).value().value_or(255);
@@ -153,6 +154,20 @@ class AmdReader : public DeviceReader {
   }
 
   // Each block's file reads "ue: 0\nce: 2". A sum that lacks a block would understate the errors.
+  // A line for each page: "frame : size : R" once it is reserved, P while pending, and F if it could not be.
+  void read_bad_pages(Readings& readings) const {
+    const auto pages = root_.read(folder_ + "ras/gpu_vram_bad_pages");
+    if (!pages) return;
+    double reserved = 0;
+    bool is_in_use = false;
+    for (const std::string_view line : split_lines(*pages)) {
+      reserved += trim(line).ends_with('R') ? 1 : 0;
+      is_in_use |= trim(line).ends_with('P') || trim(line).ends_with('F');
+    }
+    readings["retired_pages"] = reserved;
+    readings["page_retirement_pending"] = is_in_use ? 1 : 0;
+  }
+
   void read_ras(Readings& readings) const {
     Reading corrected, uncorrected;
     for (const std::string& name : root_.list(folder_ + "ras")) {

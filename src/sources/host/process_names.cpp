@@ -87,7 +87,7 @@ ProcessNames::Known ProcessNames::read_process(int pid, Instant now) const {
 void ProcessNames::take_details(Known& known, Duration patience) {
   if (!known.pending.valid() || known.pending.wait_for(patience) != std::future_status::ready) return;
   Details details = known.pending.get();
-  const std::string program(os::base_name(details.command.c_str()));
+  const std::string program(os::base_name(split(details.command, '\0').front()));
   if (known.name.empty() || (known.name.size() == comm_bytes && program.starts_with(known.name))) {
     known.name = valid_utf8(program);
   }

@@ -60,6 +60,7 @@ TEST_F(AmdTest, AnInstinctHasNoEdgeSensor) {
                     {"pcie_replay_count", "4"},
                     {"ras/umc_err_count", "ue: 1\nce: 20\nde: 7"},
                     {"ras/gfx_err_count", "ue: 0\nce: 3"},
+                    {"ras/gpu_vram_bad_pages", "0x00000001 : 0x00001000 : R\n0x00000002 : 0x00001000 : P"},
                     {"ras/aca_umc", "ue: 1\nce: 20"},
                     {"ras/features", "feature mask: 0x3fff"}});
   std::string table(288, '\xff');
@@ -85,6 +86,8 @@ TEST_F(AmdTest, AnInstinctHasNoEdgeSensor) {
                                                    {"core_clock_mhz", 1900},
                                                    {"core_clock_max_mhz", 2100},
                                                    {"pcie_replays", 4},
+                                                   {"retired_pages", 1},
+                                                   {"page_retirement_pending", 1},
                                                    {"ecc_corrected_errors", 23},
                                                    {"ecc_uncorrected_errors", 1}});
 }

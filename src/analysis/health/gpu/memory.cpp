@@ -156,7 +156,10 @@ Judgement judge_pages(const Subject& subject, Subjects /*all*/) {
   add_growth(evidence, "new_retired_pages", growth);
   const std::string has = fmt::format("It has {}{}", counted(pages, "retired memory page"),
                                       has_grown(growth) ? ", and the count is growing" : "");
-  if (pages >= most_retired_pages || (pages >= most_growing_retired_pages && has_grown(growth)))
+  // These limits are NVIDIA's. amdgpu has its own, and logs when it is reached.
+  const bool has_limits = subject.gpu->vendor != Vendor::amd;
+  if (has_limits &&
+      (pages >= most_retired_pages || (pages >= most_growing_retired_pages && has_grown(growth))))
     return conclude(Status::fail, has + ": enough for a return.", evidence, return_for_memory);
   if (subject.last("page_retirement_pending").value() > 0.0)
     return conclude(Status::fail, "A bad memory page stays in use until it is reset.", evidence,

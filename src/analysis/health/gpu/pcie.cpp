@@ -48,9 +48,11 @@ Finding judge_narrow_link(const Subject& subject, Subjects all, double width, do
   if (!subject.is_data_center() && std::ranges::none_of(subject.moments, is_under_load))
     return conclude(Status::not_tested, uses + " at rest, which may be to save power.", evidence);
   if (slot) {
-    return conclude(subject.is_data_center() ? Status::fail : Status::warn,
+    // What a guest sees of the slot is made up, and clouds wire some cards with fewer lanes.
+    const bool is_fault = subject.is_data_center() && (!subject.is_in_guest() || peers.value() > width);
+    return conclude(is_fault ? Status::fail : Status::warn,
                     fmt::format("{}; its slot offers {}.", uses, *slot), evidence,
-                    subject.is_data_center() ? reseat_card : settle_width);
+                    is_fault ? reseat_card : settle_width);
   }
   const bool is_odd = (subject.is_data_center() && peers.value() > width) ||
                       (subject.is_module() && !subject.is_in_guest()) || 4 * width <= widest;

@@ -54,6 +54,10 @@ Judgement judge_unavailable(const Subject& subject, Subjects all, const GpuSampl
   }
   if (reason == Reason::unsupported && subject.gpu->kernel_driver.empty() && contains(note, "No driver"))
     return judge_unbound(subject, all, note);
+  if (subject.gpu->kernel_driver == "nouveau" && subject.is_data_center()) {
+    return conclude(Status::fail, "It is bound to nouveau, which cannot run CUDA.", std::move(evidence),
+                    {Step::fix_setting, "Blacklist nouveau, install NVIDIA's driver, and reboot."});
+  }
   return conclude(Status::not_tested, note, std::move(evidence));
 }
 
@@ -123,7 +127,8 @@ Judgement judge_board(const Census& census, Subjects all) {
   const Subject& first = all.front();
   const bool sees_host = first.is_live() && !first.is_in_guest();
   const bool may_hold_six = !first.spec || first.spec->architecture == "Volta";
-  if (census.present != 7 && !(sees_host && !may_hold_six && (census.present == 5 || census.present == 6)))
+  if (census.present != 7 &&
+      !(first.is_live() && !may_hold_six && (census.present == 5 || census.present == 6)))
     return std::nullopt;
   const bool is_certain = sees_host && first.inventory().system.container.empty();
   return conclude(is_certain ? Status::fail : Status::warn,

@@ -113,7 +113,8 @@ Judgement judge_memory_heat(const Subject& subject, Subjects /*all*/) {
   if (!heat) return std::nullopt;
   if (heat->limit) return against_limit("Its memory", *heat, heat->excess() > 0);
   if (heat->celsius < usual_limit_celsius || !subject.is_data_center()) return std::nullopt;
-  return conclude(Status::warn,
+  constexpr double beyond_any_limit_celsius = 110;
+  return conclude(heat->celsius >= beyond_any_limit_celsius ? Status::fail : Status::warn,
                   fmt::format("Its memory reached {} °C. Its own limit is not known; {} °C is usual.",
                               format_number(heat->celsius), usual_limit_celsius),
                   {{"temperature_celsius", heat->celsius}}, restore_cooling);

@@ -133,6 +133,17 @@ std::vector<Evidence> evidence_of(const std::vector<Ruled>& group) {
   return evidence;
 }
 
+// A reset need not be logged. But it zeroes the count of uncorrected errors, which these Xids raise.
+bool counters_show_reset(const Capture& capture, const KernelEvent& event) {
+  constexpr std::array memory_xids{48, 63, 94, 95, 171};
+  const Gpu* gpu = find_card(capture.inventory.gpus, event.device);
+  if (!capture.kernel_log.is_live || event.kind != LogKind::xid || gpu == nullptr) return false;
+  const Readings& now =
+      capture.latest().gpus.at(static_cast<std::size_t>(gpu - capture.inventory.gpus.data())).readings;
+  return std::ranges::count(memory_xids, event.code) > 0 && now["ecc_uncorrected_errors"] == Reading(0) &&
+         now["row_remap_pending"] == Reading(0) && now["recovery_action"] == Reading(0);
+}
+
 void put_in_history(Ruling& ruling) {
   if (ruling.is_lasting) {
     ruling.status = Status::warn;
@@ -171,6 +182,9 @@ Finding finding_of(const std::vector<Ruled>& group, bool is_history) {
                   .step = remedy->step,
                   .action = remedy->action,
                   .needs_host = remedy->step >= Step::reset};
+  if (capture.kernel_log.is_live && finding.step == Step::reset) {
+    finding.action += " If it was reset since, give a --since that begins at the reset.";
+  }
   std::string opening;
   if (is_history) {
     opening = lead.event.ended_by.empty() ? "earlier, " : fmt::format("before a {}, ", lead.event.ended_by);
@@ -198,7 +212,7 @@ void check_logged_events(const HealthQuestion& question, Findings& findings) {
   std::map<std::tuple<bool, std::string_view, std::string>, std::vector<klog::Ruled>> groups;
   for (const KernelEvent& event : capture.kernel_log.events) {
     klog::Case seen{question, xids, event, klog::current_bursts(event, klog::window_of(question))};
-    const bool is_history = seen.bursts.empty();
+    const bool is_history = seen.bursts.empty() || klog::counters_show_reset(capture, event);
     if (is_history) seen.bursts = event.bursts;
     auto ruling = seen.bursts.empty() ? std::nullopt : klog::rule_for(event.kind)(seen);
     if (!ruling || (is_history && ruling->status == Status::pass)) continue;

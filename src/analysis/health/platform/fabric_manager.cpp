@@ -43,9 +43,8 @@ void check_fabric_manager(const HealthQuestion& question, Findings& findings) {
          .evidence = {{"nvswitches", static_cast<double>(platform.nvswitches)}}});
   } else if (std::ranges::none_of(samples, has_state) &&
              (platform.nvswitches > 0 || std::ranges::any_of(capture.inventory.gpus, is_on_switch))) {
-    findings.push_back(
-        {.id = "fabric-manager",
-         .summary = "Fabric Manager runs on the host, whose processes cannot be seen from here."});
+    findings.push_back({.id = "fabric-manager",
+                        .summary = "Whether Fabric Manager runs on the host cannot be seen from here."});
   }
 }
 

@@ -36,10 +36,12 @@ std::string at_rate(double gbit_per_second) {
   return gbit_per_second > 0 ? fmt::format(" at {} Gb/s", gbit_per_second) : "";
 }
 
+bool awaits_manager(const FabricPort* port) {
+  return port->state == "Initializing" || port->state == "Armed";
+}
+
 Finding port_trouble(Status status, std::string summary, const PortGroup& ports) {
-  const bool await_manager = !ports.empty() && std::ranges::all_of(ports, [](const FabricPort* port) {
-    return port->state == "Initializing" || port->state == "Armed";
-  });
+  const bool await_manager = !ports.empty() && std::ranges::all_of(ports, awaits_manager);
   Finding finding{.id = "fabric-ports",
                   .status = status,
                   .summary = std::move(summary),
@@ -71,6 +73,8 @@ bool has_one_port_up_per_card(const Rails& rails) {
 Status judge_rail_count(const Rails& rails, const Inventory& inventory) {
   const std::size_t sound = rails.sound.size();
   const std::size_t all = sound + rails.unsound.size();
+  // An adapter that has left the bus leaves no port behind.
+  if (all == usual_rails - 1 && rails.unsound.empty() && inventory.gpus.size() != sound) return Status::warn;
   if (rails.unsound.empty() || has_one_port_up_per_card(rails)) return Status::pass;
   if (sound == usual_rails && rails.unsound.size() <= usual_rails / 2) return Status::pass;
   // A server's ordinary network ports can do RDMA too.
@@ -91,6 +95,13 @@ Finding judge_rails(const Rails& rails, Status status) {
                                   rails.sound.size() == 1 ? "is" : "are", at_rate(rails.gbit_per_second));
     if (!rails.unsound.empty())
       finding.summary += fmt::format(" Taken as spare: {}.", describe_ports(rails.unsound));
+  } else if (rails.unsound.empty()) {
+    finding = port_trouble(
+        status,
+        fmt::format("Only {} are present, where {} is usual.", count_of(all, "like " + kind), usual_rails),
+        {});
+    finding.action =
+        "Check that every adapter is on the PCI bus, or state the number of ports with --expect.";
   } else {
     finding = port_trouble(status,
                            fmt::format("Only {} of {} like {}s {} active{}: {}.", rails.sound.size(), all,
@@ -112,7 +123,10 @@ std::optional<Finding> judge_dead_group(const Platform& platform) {
     if (std::ranges::any_of(group, &FabricPort::is_active)) continue;
     const bool is_infiniband = group.front()->link_layer == "InfiniBand";
     if (group.size() < active || (!is_infiniband && group.size() < usual_rails)) continue;
-    return port_trouble(Status::warn,
+    // Ports that wait for a subnet manager are cabled, so they are not spare.
+    const bool is_cabled =
+        is_infiniband && group.size() >= usual_rails / 2 && std::ranges::all_of(group, awaits_manager);
+    return port_trouble(is_cabled ? Status::fail : Status::warn,
                         fmt::format("No {} port of {} like ones is active: {}.", group.front()->link_layer,
                                     group.size(), describe_ports(group)),
                         group);

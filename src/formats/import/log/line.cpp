@@ -79,9 +79,13 @@ void take_date(LogLine& line) {
 // "host kernel: " or "host name[123]: ". A tag without a process id could be any tool's "Key name: ".
 void take_tag(LogLine& line) {
   std::string_view text = line.message;
+  std::string_view host;
   for (int words = 0; words < 2; ++words) {
     const std::string_view word = take_word(text);
-    if (!word.ends_with(':')) continue;
+    if (!word.ends_with(':')) {
+      host = word;
+      continue;
+    }
     if (word == "kernel:") {
       line.speaker = Speaker::kernel;
     } else if (word.ends_with("]:") && has_shape(after(word, "["), "9") && !word.starts_with("GPU[") &&
@@ -91,6 +95,7 @@ void take_tag(LogLine& line) {
       return;
     }
     line.message = text;
+    line.host = host;
     return;
   }
 }
@@ -108,6 +113,7 @@ bool read_brackets(std::string_view inside, LogLine& line) {
   if (whole_digits > 0 && skip(rest, ".")) {
     const std::size_t decimals = take_digits(rest).size();
     line.is_relative = is_relative;
+    if (!is_relative && whole_digits < 10) line.uptime = inside.substr(0, whole_digits);
     if (!is_relative) set_stamp(StampForm::uptime, inside.substr(0, inside.size() - rest.size()));
     // Ten digits are a Unix time, as UCX writes.
     if (decimals == 6 && whole_digits < 10) assume_kernel(line);

@@ -19,6 +19,8 @@ struct LogLine {
   Stamp stamp;
   bool is_relative = false;  // dmesg -H: it belongs to the minute that was last named
   std::string_view message;
+  std::string_view host;    // where syslog or the journal names one
+  std::string_view uptime;  // its whole seconds, also behind a date
 };
 
 LogLine split_log_line(std::string_view text);

@@ -64,6 +64,9 @@ void read_nvrm(const Message& message, std::string_view text) {
     read_xid(message, text);
   } else if (skip(text, "loading NVIDIA")) {
     message.tally.recover(Recovery::driver_reload, message.line);
+  } else if (text.starts_with("The NVIDIA probe routine failed")) {
+    // Not "was not called", which is what GPUs that vfio holds give.
+    message.record({.kind = LogKind::init_failed, .severity = LogSeverity::fatal});
   } else if (text.starts_with("API mismatch")) {
     message.record({.kind = LogKind::api_mismatch});
   } else if (skip(text, "GPU Board Serial Number:")) {
@@ -75,7 +78,7 @@ void read_nvrm(const Message& message, std::string_view text) {
     if (introduces) thread.gpu = address;
     if (contains(text, "fallen off the bus")) {
       record_fatal(LogKind::off_bus, address.empty() ? thread.gpu : address);
-    } else if (contains(text, "RmInitAdapter failed")) {
+    } else if (contains(text, "RmInitAdapter failed") || contains(text, "necessary power cables")) {
       record_fatal(LogKind::init_failed, address);
     } else if (introduces && contains(text, ": GPU-")) {
       if (LoggedDevice* gpu = message.tally.device(address, true))

@@ -38,6 +38,10 @@ bool read_device(const Message& message) {
   const auto* driver = std::ranges::find(drivers, device.driver, &Driver::name);
   if (driver == drivers.end()) return read_pcie(message, device) || device.driver.starts_with("pci");
   LoggedDevice* logged = message.tally.device(device.address, driver->is_gpu);
+  if (driver->is_gpu && contains(device.text, "power state") && contains(device.text, "inaccessible")) {
+    message.record(
+        {.kind = LogKind::off_bus, .severity = LogSeverity::fatal, .device = std::string(device.address)});
+  }
   // After a port's error, the kernel asks each driver below it to recover.
   if (logged != nullptr && device.text.starts_with("AER: can't recover"))
     logged->bridge = message.thread.aer_port;
@@ -91,6 +95,7 @@ bool KernelLogReader::add(std::string_view text) {
   if (line.is_relative) line.stamp = tally_.last_stamp(klog::Clock::yearless);
   const klog::Message message{line, tally_, thread_};
   if (line.speaker != Speaker::unknown) {
+    tally_.notice_reboot(line);
     tally_.advance(line.stamp);
     if (std::exchange(boot_follows_, false)) tally_.recover(klog::Recovery::reboot, line);
   }

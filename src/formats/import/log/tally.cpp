@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "base/units.hpp"
 
@@ -54,6 +55,13 @@ bool came_before(Moment event, Moment recovery, Recovery kind) {
   return event.clock == recovery.clock && seconds_between(event.clock, event.seconds, recovery.seconds) >= 0;
 }
 
+// A central syslog holds many machines. Early in a boot, a machine may not know its name yet.
+bool may_be_one_host(std::string_view a, std::string_view b) {
+  const auto name_of = [](std::string_view host) { return host.substr(0, host.find('.')); };
+  const auto is_unnamed = [&](std::string_view host) { return host.empty() || name_of(host) == "localhost"; };
+  return is_unnamed(a) || is_unnamed(b) || name_of(a) == name_of(b);
+}
+
 template <class Runs>
 void drop_surplus_runs(Runs& runs) {
   while (runs.size() > most_runs) {
@@ -79,6 +87,23 @@ void Tally::advance(Stamp stamp) {
   kept.form = stamp.form;
   kept.text = stamp.text.substr(0, most_name_bytes);
   ++tick_;
+}
+
+void Tally::notice_reboot(const LogLine& line) {
+  const Clock clock = clock_of(line.stamp.form);
+  if (line.uptime.empty() || !has_dates(clock)) return;
+  constexpr double out_of_order_seconds = 60;
+  const auto uptime = static_cast<double>(parse_integer(line.uptime).value_or(0));
+  if (uptime + out_of_order_seconds < last_uptime_seconds_ && line.host == last_uptime_host_) {
+    const Moment last = moment_of(last_stamp(clock));
+    // The date must have gone on by as long as the new boot has lasted.
+    if (last.clock == clock &&
+        seconds_between(clock, last.seconds, moment_of(line.stamp).seconds) >= uptime) {
+      recover(Recovery::reboot, line);
+    }
+  }
+  last_uptime_seconds_ = uptime;
+  last_uptime_host_ = line.host;
 }
 
 Stamp Tally::last_stamp(Clock clock) const {
@@ -109,7 +134,8 @@ void Tally::add(Sighting sighting, const LogLine& line, double count) {
   Key key{.what = std::move(sighting), .clock = now.clock};
   const auto precedes = [&](const auto& marks) {
     const auto& mark = marks.at(slot_of(now.clock));
-    return mark && seconds_between(now.clock, now.seconds, *mark) > 1;
+    return mark && seconds_between(now.clock, now.seconds, *mark) > 1 &&
+           may_be_one_host(line.host, recovered_host_);
   };
   if (precedes(boots_)) {
     key.ended_by = Recovery::reboot;
@@ -137,6 +163,7 @@ void Tally::add(Sighting sighting, const LogLine& line, double count) {
   }
   if (next == runs.end()) {
     series.message = line.message.substr(0, most_message_bytes);
+    series.host = line.host.substr(0, most_name_bytes);
     series.time = line.stamp.text.substr(0, most_name_bytes);
     if (now.clock == Clock::uptime) series.time = fmt::format("{:.0f} s after boot", now.seconds);
     if (line.stamp.form == StampForm::unix_micros && now.seconds < 1e10)
@@ -162,11 +189,14 @@ void Tally::recover(Recovery recovery, const LogLine& line, std::string_view dev
   const Moment now = moment_of(line.stamp);
   if (has_dates(now.clock) && (recovery == Recovery::reboot || recovery == Recovery::driver_reload)) {
     auto& mark = (recovery == Recovery::reboot ? boots_ : reloads_).at(slot_of(now.clock));
-    if (!mark || seconds_between(now.clock, *mark, now.seconds) > 0) mark = now.seconds;
+    if (!mark || seconds_between(now.clock, *mark, now.seconds) > 0) {
+      mark = now.seconds;
+      recovered_host_ = line.host.substr(0, most_name_bytes);
+    }
   }
   for (auto entry = current_.begin(); entry != current_.end();) {
     const auto& [key, series] = *entry;
-    if (!is_ended_by(key.what, recovery, device) ||
+    if (!is_ended_by(key.what, recovery, device) || !may_be_one_host(series.host, line.host) ||
         !came_before({key.clock, series.runs.back().last_seconds}, now, recovery)) {
       ++entry;
       continue;

@@ -28,6 +28,9 @@ class Tally {
  public:
   // For every line of the log, before its events.
   void advance(Stamp stamp);
+  // Before advance(). An uptime that falls while the date goes on tells of a reboot whose banner was filtered
+  // out.
+  void notice_reboot(const LogLine& line);
   void add(Sighting sighting, const LogLine& line, double count = 1);
   // `device` is for the recoveries of one GPU.
   void recover(Recovery recovery, const LogLine& line, std::string_view device = {});
@@ -57,6 +60,7 @@ class Tally {
     std::uint64_t tick = 0;  // when it was last counted
     std::string message;
     std::string time;
+    std::string host;
   };
   struct KeptStamp {
     StampForm form = StampForm::none;
@@ -77,6 +81,9 @@ class Tally {
   std::array<KeptStamp, clock_names.size()> last_stamps_;
   std::array<std::optional<double>, clock_names.size()> boots_;
   std::array<std::optional<double>, clock_names.size()> reloads_;
+  std::string recovered_host_;  // whose the newest of those marks is
+  double last_uptime_seconds_ = 0;
+  std::string last_uptime_host_;
   std::uint64_t tick_ = 0;  // how often the time has changed
 };
 

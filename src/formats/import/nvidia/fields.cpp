@@ -60,6 +60,11 @@ Reading fabric_failure(std::string_view text) {
   return contains(lowercase(text), "success") ? 0 : 1;
 }
 
+// "Limited Capacity" still works.
+Reading fabric_health(std::string_view text) {
+  return contains(lowercase(text), "unhealthy") ? 1 : 0;
+}
+
 Reading checksum_failure(std::string_view text) {
   return code_of(text, std::to_array<std::pair<std::string_view, double>>({{"invalid", 1}, {"valid", 0}}));
 }
@@ -255,7 +260,8 @@ constexpr auto nvidia_fields = std::to_array<Field>({
                {"Remapped Rows/Uncorrectable Error", "remapped_row_unc", "remapped_rows.uncorrectable"}),
   metric_field("row_remap_pending", {"Remapped Rows/Pending", "remapped_row_pending", "remapped_rows.pending"}, flag),
   metric_field("row_remap_failed", {"Remapping Failure Occurred", "remapped_row_failure", "remapped_rows.failure"},
-               flag),
+               flag, worst),
+  metric_field("row_remap_failed", {"Unrepairable Memory", "unrepairable_memory", ""}, flag, worst),
   metric_field("retired_pages", {"Retired Pages/Double Bit ECC", "double_bit_retirement/retired_count",
                                  "retired_pages.double_bit.count|retired_pages.dbe"}),
   metric_field("retired_pages", {"Retired Pages/Single Bit ECC", "multiple_single_bit_retirement/retired_count",
@@ -271,9 +277,12 @@ constexpr auto nvidia_fields = std::to_array<Field>({
   metric_field("recovery_action", {"Reset Required", "reset_required", "reset_status.reset_required"}, flag, worst),
   metric_field("recovery_action", {"Drain and Reset Recommended", "drain_and_reset_recommended",
                                    "reset_status.drain_and_reset_recommended"}, drain_advice, worst),
+  metric_field("recovery_action", {"Channel Repair Pending", "channel_repair_pending", ""}, flag, worst),
+  metric_field("recovery_action", {"TPC Repair Pending", "tpc_repair_pending", ""}, flag, worst),
   metric_field("inforom_corrupt", {"", "", "inforom.checksum_validation"}, checksum_failure, worst),
   metric_field("fabric_state", {"Fabric/State", "fabric/state", "fabric.state"}, fabric_state),
-  metric_field("fabric_failed", {"Fabric/Status", "fabric/status", "fabric.status"}, fabric_failure),
+  metric_field("fabric_failed", {"Fabric/Status", "fabric/status", "fabric.status"}, fabric_failure, worst),
+  metric_field("fabric_failed", {"Health/Summary", "health/summary", "fabric.health.summary"}, fabric_health, worst),
 });
 // clang-format on
 
@@ -298,9 +307,9 @@ void decode_nvidia(const FieldValues& values, GpuRecord& record) {
   // One failed sensor is common. With these two, the GPU has stopped answering.
   if (!sample.unavailable && readings["recovery_action"].value().value_or(0) == 0 &&
       readings["temperature_celsius"].is(Reason::failed) &&
-      readings["performance_state"].is(Reason::failed)) {
+      (readings["performance_state"].is(Reason::failed) || readings["power_watts"].is(Reason::failed))) {
     sample.unavailable = Reason::failed;
-    sample.note = "nvidia-smi shows errors in place of the GPU's temperature and state.";
+    sample.note = "nvidia-smi shows errors in place of the GPU's temperature, and of its state or power.";
   }
   record.gpu.unified_memory = record.gpu.name == "NVIDIA GB10";
 }

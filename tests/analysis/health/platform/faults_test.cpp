@@ -81,7 +81,7 @@ const std::vector<PlatformCase> platform_cases{
     {"h100x8", "rail-flapping@2", {"warn fabric-flaps"}},
     {"h100x8", "rail-recabled@2", {}},
     {"h100x8", "rail-firmware@2", {"warn fabric-firmware"}},
-    {"h100x8", "no-subnet-manager", {"warn fabric-ports"}},
+    {"h100x8", "no-subnet-manager", {"fail fabric-ports"}},
     {"h100x8", "spare-ports", {}, {"pass fabric-ports"}},
     {"h100x8", "no-peer-memory", {"warn gpudirect-rdma"}},
     {"h100x8", "untuned-host", {}, {"pass swap", "pass huge-pages", "pass open-files", "pass locked-memory"}},

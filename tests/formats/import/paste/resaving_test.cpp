@@ -53,7 +53,7 @@ std::string widened(std::string_view text, std::size_t unit_bytes, bool big_endi
 std::string saved_somehow(std::string text, std::mt19937& random) {
   switch (random() % 3) {
     case 0:
-      text = "ann@node1:~/work$ ./show\n" + text + "ann@node1:~/work$ \n";
+      text = "user@node1:~/work$ ./show\n" + text + "user@node1:~/work$ \n";
       break;
     case 1:
       text = "This is what I get:\n\n```text\n" + text + "```\n";

@@ -12,8 +12,10 @@ TEST(NvidiaCsv, ReadsTheSameRowsHoweverTheyWereSaved) {
         "index, memory.used [MiB], power.draw [W]\n0, 1200, 70.25\n1, 3, [N/A]\n",
         "Node 7;;\n;;\nindex;memory.used [MiB];power.draw [W]\n0;1200;70,25\n1;3;[N/A]\n;;\n",
         "index\tmemory.used [MiB]\tpower.draw [W]\n0\t1,200\t70.25\n1\t3\t[N/A]\n",
-        "\"index\",\"memory.used [MiB]\",\"power.draw [W]\"\n\"0\",\"1200 MiB\",\"70,25 W\"\n\"1\",\"3 "
-        "MiB\",\"[N/A]\"\n",
+        R"("index","memory.used [MiB]","power.draw [W]"
+"0","1200 MiB","70,25 W"
+"1","3 MiB","[N/A]"
+)",
         "\"index, memory.used [MiB], power.draw [W]\"\n\"0, 1200 MiB, 70.25 W\"\n\"1, 3 MiB, [N/A]\"\n",
         "0, 1200 MiB, 70.25 W\n1, 3 MiB, [N/A]\n"}) {
     SCOPED_TRACE(text);
