@@ -1,5 +1,7 @@
 #include "support/corpus.hpp"
 
+#include <fmt/core.h>
+
 #include "log/judged_log.hpp"
 
 namespace gpuscope::test {

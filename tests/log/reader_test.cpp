@@ -1,4 +1,6 @@
+#include <fmt/core.h>
 #include "formats/import/log/json_keys.hpp"
+
 #include "log/judged_log.hpp"
 #include "sources/log/kernel_log.hpp"
 #include "support/scratch.hpp"

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "log/judged_log.hpp"
 
 namespace gpuscope::test {

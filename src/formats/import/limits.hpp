@@ -16,7 +16,7 @@ inline constexpr std::size_t text_lines = 1'000'000;
 inline constexpr std::size_t outputs = 1000;
 inline constexpr std::size_t nesting = 64;
 // Logs pack 10 to 50 times smaller. Small files may pack better.
-inline constexpr std::uint64_t gzip_ratio = 200;
+inline constexpr std::uint64_t gzip_ratio = 100;
 inline constexpr std::uint64_t gzip_free_bytes = 16U << 20U;
 
 }  // namespace gpuscope::import_limits

@@ -1,5 +1,7 @@
 #include <fstream>
 
+#include <gmock/gmock.h>
+
 #include "analysis/health/tenant.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
@@ -107,7 +109,8 @@ TEST(CheckCommand, RedactionReachesEveryFormat) {
     EXPECT_THAT(saved(home, name), testing::StartsWith("Health check of redacted-host-1\n"));
   for (const std::string& secret : secrets) {
     EXPECT_TRUE(contains(plain.out, secret)) << secret;
-    for (const std::string name : report_files) {
+    for (const char* file : report_files) {
+    const std::string name = file;
       const std::string text = saved(home, "live-" + name) + saved(home, "saved-" + name);
       EXPECT_TRUE(contains(text, "redacted-serial-4")) << name;
       EXPECT_FALSE(contains(text, secret)) << secret << " in " << name;

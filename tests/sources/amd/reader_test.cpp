@@ -1,5 +1,6 @@
 #include "sources/amd/reader.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "sources/amd/clock_table.hpp"

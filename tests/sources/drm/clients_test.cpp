@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "support/sysfs_machine.hpp"

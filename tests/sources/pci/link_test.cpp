@@ -1,5 +1,6 @@
 #include "sources/pci/link.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "sources/pci/scan.hpp"

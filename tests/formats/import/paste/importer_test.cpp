@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "formats/import/limits.hpp"
@@ -78,7 +79,7 @@ TEST(Paste, ABombIsRefused) {
     return Result<>();
   });
   ASSERT_FALSE(added);
-  EXPECT_THAT(added.error().message, HasSubstr("200 times its size"));
+  EXPECT_THAT(added.error().message, HasSubstr("100 times its size"));
   EXPECT_LE(unpacked, import_limits::gzip_free_bytes);
 }
 

@@ -1,6 +1,7 @@
 // Seeded properties: no way of saving or pasting an output changes what is read, and no cut crashes a reader.
 #include <random>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "base/encoding.hpp"
