@@ -110,7 +110,7 @@ TEST(CheckCommand, RedactionReachesEveryFormat) {
   for (const std::string& secret : secrets) {
     EXPECT_TRUE(contains(plain.out, secret)) << secret;
     for (const char* file : report_files) {
-    const std::string name = file;
+      const std::string name = file;
       const std::string text = saved(home, "live-" + name) + saved(home, "saved-" + name);
       EXPECT_TRUE(contains(text, "redacted-serial-4")) << name;
       EXPECT_FALSE(contains(text, secret)) << secret << " in " << name;
