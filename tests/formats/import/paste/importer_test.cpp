@@ -110,11 +110,10 @@ TEST(Paste, Windows1252IsDecoded) {
 
 TEST(Paste, ABugReportGivesOnlyItsWantedSections) {
   const std::vector<std::string> sections{
-      "Start of NVIDIA bug report log file.  Please include this file\n\nuname: Linux node7 6.8.0-31 #1 "
-      "SMP\n",
+      "Start of NVIDIA bug report log file.\n\nuname: Linux node7 6.8.0-31 #1 SMP\n",
       "*** /var/log/nvidia-installer.log\n[ 9.000000] NVRM: Xid (PCI:0000:17:00): 48, of an old install\n",
-      "Scanning kernel log files for NVIDIA kernel messages:\n\n  journalctl -b -1:\n"
-      "Mar 01 09:00:00 node7 kernel: NVRM: Xid (PCI:0000:17:00): 119, pid=1, name=a, Timeout\n",
+      std::string("Scanning kernel log files for NVIDIA kernel messages:\n\n  journalctl -b -1:\n") +
+          "Mar 01 09:00:00 node7 kernel: NVRM: Xid (PCI:0000:17:00): 119, pid=1, name=a, Timeout\n",
       fmt::format("dmesg:\n\n{}", dmesg),
       fmt::format("/usr/bin/nvidia-smi --query\n\n{}/usr/bin/nvidia-smi --query --unit\n\n"
                   "==============NVSMI LOG==============\n\nAttached Units : 0\n",
