@@ -71,7 +71,6 @@ Result<> narrow_to_gpus(Checkup& checkup, const std::string& list) {
   const std::size_t all = inventory.gpus.size();
   if (const auto selected = select_gpus(checkup.capture, list); !selected) return selected.error();
   if (inventory.gpus.size() == all) return {};
-  if (inventory.lists_all_gpus && !inventory.attached_gpus) inventory.attached_gpus = static_cast<int>(all);
   inventory.notes.push_back(
       fmt::format("--gpu leaves out {} of {}.", all - inventory.gpus.size(), count_of(all, "GPU")));
   const auto is_left_out = [&](const auto& item) {

@@ -7,13 +7,10 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "formats/import/characters.hpp"
 
 namespace gpuscope {
 namespace {
-
-constexpr bool is_ascii_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 constexpr bool is_ascii_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
@@ -37,13 +34,13 @@ class LineCursor {
     while (at_ < line_.size() && test(line_[at_])) ++at_;
     return at_ - start;
   }
-  std::size_t take_digits() { return take_while(is_ascii_digit); }
+  std::size_t take_digits() { return take_while(is_digit); }
   std::size_t take_spaces() {
     return take_while([](char c) { return c == ' '; });
   }
   std::size_t take_name() {
     return take_while(
-        [](char c) { return is_ascii_letter(c) || is_ascii_digit(c) || c == '-' || c == '.' || c == '_'; });
+        [](char c) { return is_ascii_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_'; });
   }
 
   // In the shape, 9 is a digit, _ a digit or a space, A a capital and a a small letter.
@@ -51,8 +48,8 @@ class LineCursor {
     if (line_.size() - at_ < shape.size()) return false;
     for (std::size_t i = 0; i < shape.size(); ++i) {
       const char c = line_[at_ + i];
-      const bool fits = shape[i] == '9'   ? is_ascii_digit(c)
-                        : shape[i] == '_' ? is_ascii_digit(c) || c == ' '
+      const bool fits = shape[i] == '9'   ? is_digit(c)
+                        : shape[i] == '_' ? is_digit(c) || c == ' '
                         : shape[i] == 'A' ? c >= 'A' && c <= 'Z'
                         : shape[i] == 'a' ? c >= 'a' && c <= 'z'
                                           : c == shape[i];
@@ -110,7 +107,7 @@ std::size_t host_length(std::string_view line) {
   LineCursor cursor(line);
   if (cursor.take_name() == 0) return 0;
   if (cursor.take(':')) return cursor.end_of_prefix();
-  const bool ends_in_number = is_ascii_digit(line[cursor.position() - 1]) && is_ascii_letter(line.front());
+  const bool ends_in_number = is_digit(line[cursor.position() - 1]) && is_ascii_letter(line.front());
   return ends_in_number && cursor.take_spaces() > 0 && cursor.take('|') ? cursor.end_of_prefix() : 0;
 }
 

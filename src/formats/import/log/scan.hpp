@@ -4,11 +4,9 @@
 #include <algorithm>
 #include <string_view>
 
-namespace gpuscope::klog {
+#include "formats/import/characters.hpp"
 
-constexpr bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
+namespace gpuscope::klog {
 
 // Whether the text begins in that shape: '9' is a digit, 'f' a hex digit and '?' anything.
 constexpr bool has_shape(std::string_view text, std::string_view shape) {

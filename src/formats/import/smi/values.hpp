@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/units.hpp"
+#include "formats/import/characters.hpp"
 #include "model/reading.hpp"
 
 namespace gpuscope::smi {
@@ -26,10 +27,6 @@ std::optional<int> whole_number(std::string_view text);
 // "2026/07/14 08:12:53.500", "Tue Jul 14 09:00:44 2026" or seconds since 1970. The tools print local time
 // without its zone, and it is taken as UTC.
 std::optional<Timestamp> parse_time(std::string_view text);
-
-constexpr bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 // Whether the value shows by its last word or unit that none of it was cut off.
 bool ends_whole(std::string_view text);
