@@ -189,6 +189,10 @@ Report compare_report(const Checkup& checkup, const Comparison& comparison) {
   for (Finding& finding : rest.findings) finding.evidence.clear();
   add_findings(rest, report);
   add_distributions(comparison, report);
+  if (comparison.reports == 2 && comparison.baseline_file.empty())
+    report.blocks.emplace_back(
+        Paragraph("These two were compared as peers. For before and after, give the earlier as --baseline.",
+                  Tone::muted));
   add_rows_and_cases(checkup, report);
   return report;
 }

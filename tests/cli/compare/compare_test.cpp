@@ -76,6 +76,16 @@ TEST(Compare, ListsOutliersInSpeedFirmwareAndSettings) {
   EXPECT_THAT(run({"report", reports.home.path("c.json")}).out, HasSubstr("FAIL: slow."));
 }
 
+TEST(Compare, TwoReportsWithNoBaselinePointToIt) {
+  Reports reports;
+  const std::string first = reports.save("a");
+  const std::string second = reports.save("b");
+  const auto hint = HasSubstr("--baseline");
+  EXPECT_THAT(run(reports.home, {"compare", first, second}).out, hint);
+  EXPECT_THAT(run(reports.home, {"compare", first, second, reports.save("c")}).out, testing::Not(hint));
+  EXPECT_THAT(run(reports.home, {"compare", first, second, "--baseline", first}).out, testing::Not(hint));
+}
+
 TEST(Compare, AWideFleetHasNoOutliersInItsOwnSpread) {
   Reports reports;
   reports.spread = std::uniform_real_distribution(0.9, 1.1);
