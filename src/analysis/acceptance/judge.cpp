@@ -24,8 +24,7 @@ const Finding* finding_on(const Findings& findings, std::optional<int> gpu, std:
 // The log's findings count their lines.
 void mark_new_log_events(const TestQuestion& question, const Capture& capture, Findings& findings) {
   const auto lines_of = [](const Finding& finding) {
-    const auto count = std::ranges::find(finding.evidence, "count", &Evidence::key);
-    return count == finding.evidence.end() ? 0 : std::get<double>(count->value);
+    return evidence_named<double>(finding, "count").value_or(0);
   };
   Findings earlier;
   Findings now;
