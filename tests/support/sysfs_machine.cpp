@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <thread>
 
 #include <fmt/core.h>
@@ -52,7 +53,9 @@ SourceReport SysfsMachine::sample(Duration after) {
 }
 
 struct Tripwire::Watcher {
-  std::atomic<bool> opened = false;
+  // Held from a reader's release until it is noted, since the reader goes on at once.
+  std::mutex turn;
+  bool opened = false;
   std::atomic<bool> stops = false;
   std::thread thread;
 };
@@ -64,7 +67,7 @@ Tripwire::Tripwire(const Scratch& scratch, const std::string& relative)
   make_fifo(path);
   watcher_->thread = std::thread([path, &watcher = *watcher_] {
     while (!watcher.stops) {
-      if (release_fifo_reader(path)) watcher.opened = true;
+      if (const std::scoped_lock lock(watcher.turn); release_fifo_reader(path)) watcher.opened = true;
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
   });
@@ -76,6 +79,7 @@ Tripwire::~Tripwire() {
 }
 
 bool Tripwire::was_opened() const {
+  const std::scoped_lock lock(watcher_->turn);
   return watcher_->opened;
 }
 
