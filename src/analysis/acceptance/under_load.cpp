@@ -86,6 +86,12 @@ Finding judge_sag(const Outcome& outcome, const gpu_health::Subject& subject, bo
   return finding;
 }
 
+// A failed reading in between loses nothing, since the next one holds the sum.
+bool is_unread_at_an_end(const gpu_health::Subject& subject, Metric metric) {
+  return !subject.moments.empty() && (subject.moments.front()[metric].is(Reason::failed) ||
+                                      subject.moments.back()[metric].is(Reason::failed));
+}
+
 // Old errors are history. Those that a minute's work can raise come from memory that is still degrading.
 std::optional<Finding> judge_new_errors(const gpu_health::Subject& subject) {
   struct Counter {
@@ -101,17 +107,19 @@ std::optional<Finding> judge_new_errors(const gpu_health::Subject& subject) {
                                                     {"retired_pages", "retired page", 1}});
   Finding finding{.id = "new-memory-errors", .status = Status::pass, .gpu = subject.gpu->index};
   std::vector<std::string> news;
+  bool is_unread = false;
   for (const Counter& counter : counters) {
+    is_unread = is_unread || is_unread_at_an_end(subject, counter.metric);
     const auto growth = subject.growth(counter.metric);
     if (!growth) continue;
     finding.evidence.push_back({fmt::format("new_{}", counter.metric->id), growth->amount});
     if (growth->amount >= counter.fewest) news.push_back(gpu_health::counted(growth->amount, counter.noun));
   }
-  if (finding.evidence.empty()) {
-    if (!subject.last("ecc_uncorrected_errors").is(Reason::failed)) return std::nullopt;
-    return Finding{
-        .id = finding.id, .gpu = finding.gpu, .summary = "Its memory's error counters could not be read."};
-  }
+  if (is_unread && news.empty())
+    return Finding{.id = finding.id,
+                   .gpu = finding.gpu,
+                   .summary = "Its memory's error counters were unreadable at the test's start or end."};
+  if (finding.evidence.empty()) return std::nullopt;
   finding.summary = news.empty()
                         ? "Its memory's error counters showed no degradation during the test."
                         : fmt::format("Its memory is degrading: the test added {}.", join(news, ", "));

@@ -396,6 +396,24 @@ TEST_F(JudgedRun, OneCorrectedErrorIsNoDegradation) {
   EXPECT_EQ(judged("new-memory-errors").status, Status::fail);
 }
 
+TEST_F(JudgedRun, ErrorCountersPassOnlyIfReadAtBothEnds) {
+  add_gpus(1);
+  readings(0)["remapped_rows_correctable"] = 0;
+  capture_.snapshots.resize(3, capture_.snapshots.front());
+  measure(0, "memory-triad", 2970);
+  const auto status_with = [&](const std::array<Reading, 3>& counts) {
+    for (std::size_t at = 0; at < counts.size(); ++at)
+      capture_.snapshots[at].gpus[0].readings["ecc_uncorrected_errors"] = counts[at];
+    return judged("new-memory-errors").status;
+  };
+  const Reading failed = Reason::failed;
+  EXPECT_EQ(status_with({0.0, failed, 0.0}), Status::pass);
+  EXPECT_EQ(status_with({0.0, 0.0, failed}), Status::not_tested);
+  EXPECT_EQ(status_with({0.0, failed, failed}), Status::not_tested);
+  EXPECT_EQ(status_with({failed, 0.0, 0.0}), Status::not_tested);
+  EXPECT_EQ(status_with({0.0, 1.0, failed}), Status::fail);
+}
+
 TEST_F(JudgedRun, NoCardIsReturnedForWhatEveryCardDoes) {
   add_gpus(2);
   const Problem wrong{Trouble::wrong_result, "a product of small integers is not exact"};
